@@ -1,0 +1,1 @@
+"""Pick the right answer from text that people have already written."""
