@@ -1,0 +1,104 @@
+"""Excel workbooks."""
+
+import io
+import re
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from answerpick.errors import InputError
+from answerpick.formats import files, table
+from answerpick.formats.rows import as_text
+from answerpick.records import Entry
+
+MAX_CELLS = 50_000_000
+"""The most cells, empty ones included, from A1 to a sheet's last cell: the reader holds them all."""
+
+_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CELL = 1_048_576, 16_384, 32_767
+# Excel writes a control character as _x000D_. XlsxWriter misses such escapes in the text when they overlap.
+_OVERLAPPING_ESCAPES = r"_x[0-9A-Fa-f]{4}(_x[0-9A-Fa-f]{4}|[\x00-\x08\x0b-\x1f\ufffe\uffff])"
+
+
+def read_sheets(path: Path) -> list[table.Sheet]:
+    """Every worksheet, with formulas as their saved values."""
+    from zipfile import BadZipFile
+
+    import python_calamine as calamine
+
+    data = io.BytesIO(files.read_bytes(path))
+    sheets = []
+    try:
+        _check_sizes(data)
+        data.seek(0)
+        book = calamine.CalamineWorkbook.from_filelike(data)
+        worksheets = [about for about in book.sheets_metadata if about.typ == calamine.SheetTypeEnum.WorkSheet]
+        for about in worksheets:
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=True)
+            rows = [
+                [as_text(cell.value if isinstance(cell, calamine.CellError) else cell) for cell in row]
+                for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            ]
+            # A cell that is merged downwards, such as one answer beside three questions, belongs to each row.
+            for (top, column), (bottom, _) in sheet.merged_cell_ranges:
+                for row in rows[top + 1 : bottom + 1]:
+                    row[column : column + 1] = rows[top][column : column + 1]
+            hidden = about.visible != calamine.SheetVisibleEnum.Visible
+            sheets.append(table.Sheet(rows, about.name if len(worksheets) > 1 else "", hidden))
+    except (BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError, calamine.CalamineError) as error:
+        raise InputError(
+            f"this is not a readable workbook ({error}). Open it, and save it again as .xlsx with no password."
+        ) from None
+    return sheets
+
+
+def dump(entries: Sequence[Entry]) -> bytes:
+    """Entries as one sheet of text cells, which are never formulas, links or numbers."""
+    import xlsxwriter
+
+    rows = table.cells(entries)
+    if len(rows) > _EXCEL_ROWS or len(rows[0]) > _EXCEL_COLUMNS:
+        raise _unfit(f"a sheet holds at most {_EXCEL_ROWS:,} rows and {_EXCEL_COLUMNS:,} columns")
+    for row in rows:
+        for cell in row:
+            if len(cell.encode("utf-16-le")) > 2 * _EXCEL_CELL:
+                raise _unfit(
+                    f'entry "{row[0] or cell[:40]}" has a text over Excel\'s {_EXCEL_CELL:,} characters a cell'
+                )
+            if "_x" in cell and re.search(_OVERLAPPING_ESCAPES, cell):
+                raise _unfit(f'entry "{row[0] or cell[:40]}" has text like _x0041_, which Excel would alter')
+    stream = io.BytesIO()
+    with xlsxwriter.Workbook(stream, {"in_memory": True}) as book:
+        sheet = book.add_worksheet("Entries")
+        # The text format keeps a cell as text when someone edits it, too.
+        sheet.set_column(0, len(rows[0]) - 1, 40, book.add_format({"num_format": "@"}))
+        sheet.freeze_panes(1, 0)
+        for number, row in enumerate(rows):
+            for column, cell in enumerate(row):
+                if cell:
+                    sheet.write_string(number, column, cell)
+    return stream.getvalue()
+
+
+def _unfit(cause: str) -> InputError:
+    return InputError(f"{cause}. Export to .jsonl or .csv instead.")
+
+
+def _check_sizes(data: io.BytesIO) -> None:
+    from zipfile import ZipFile
+
+    with ZipFile(data) as archive:
+        files.check_size(sum(part.file_size for part in archive.infolist()), "the unpacked workbook")
+        for name in archive.namelist():
+            if not name.startswith("xl/worksheets/"):
+                continue
+            with archive.open(name) as part:
+                last = re.search(r'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', part.read(4096).decode("latin-1"))
+            if last and int(last[2]) * _column_number(last[1]) > MAX_CELLS:
+                raise InputError(
+                    f"a sheet reaches to cell {last[1]}{last[2]}; the limit is {MAX_CELLS:,} cells. "
+                    "Delete the unused rows and columns, or save it as CSV."
+                )
+
+
+def _column_number(letters: str) -> int:
+    return _column_number(letters[:-1]) * 26 + ord(letters[-1]) - ord("@") if letters else 0
