@@ -54,17 +54,16 @@ def _reader(text: str, delimiter: str, *, strict: bool) -> Iterator[list[str]]:
 
 def _delimiter(sample: str, columns: Columns) -> str:
     """The separator that reveals the best header; failing that, the one that gives the most regular table."""
-    scores = {
-        delimiter: table.find_header(
-            list(islice(_reader(sample, delimiter, strict=False), table.HEADER_ROWS)), columns
-        )[1]
-        for delimiter in _DELIMITERS
-        if delimiter in sample
-    }
-    best = [delimiter for delimiter, score in scores.items() if score == max(scores.values())]
+    ranks = {}
+    for delimiter in _DELIMITERS:
+        if delimiter in sample:
+            top = list(islice(_reader(sample, delimiter, strict=False), table.HEADER_ROWS))
+            position, likeness = table.find_header(top, columns)
+            ranks[delimiter] = (likeness, -position if likeness > 1 else 0)
+    best = [delimiter for delimiter, rank in ranks.items() if rank == max(ranks.values())]
     if not best:
         return ","
-    if len(best) == 1 and scores[best[0]] > 1:
+    if len(best) == 1 and ranks[best[0]][0] > 1:
         return best[0]
 
     import clevercsv

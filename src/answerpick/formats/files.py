@@ -58,6 +58,8 @@ def read_text(path: Path) -> str:
     import chardet
 
     data = read_bytes(path)
+    if not data:
+        return ""
     found = chardet.detect(data, max_bytes=len(data), prefer_superset=True, encoding_era=chardet.EncodingEra.MODERN_WEB)
     try:
         return data.decode(found["encoding"] or "binary")

@@ -38,9 +38,9 @@ def role(name: str) -> str | None:
 
 
 def likeness(names: Sequence[str], columns: Columns) -> int:
-    """How much a row looks like a header: the number of different roles and given names in it."""
+    """How much a row looks like a header: the number of different roles and given names in it, up to 3."""
     given = {_fold(name) for name in (*columns.question, columns.answer, columns.id) if name}
-    return len({_fold(name) if _fold(name) in given else role(name) for name in names} - {None})
+    return min(3, len({_fold(name) if _fold(name) in given else role(name) for name in names} - {None}))
 
 
 def of_entries(names: Sequence[str], columns: Columns) -> Layout:
