@@ -1,0 +1,66 @@
+"""Carries out a planned edit: encode first, then commit it in one transaction."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from answerpick.knowledge.edits import Plan, Report, require_known
+from answerpick.knowledge.encoding import choose_encoder, encode_missing
+from answerpick.progress import Progress
+from answerpick.runtime import models
+from answerpick.runtime.encoder import Encoder
+from answerpick.search.rows import rows_of
+from answerpick.store import EDITOR, Change, Settings, Store
+
+
+@dataclass(frozen=True, slots=True)
+class _Ready:
+    head: Change
+    plan: Plan
+    settings: Settings
+    vectors: dict[bytes, bytes]
+
+
+def apply(store: Store, planner: Callable[[], Plan], encoder: str | None, progress: Progress) -> list[Report]:
+    """Commit what `planner` decides, with `encoder` if one is requested. An edit that changes nothing is not logged."""
+    ready = _prepare(store, planner, encoder, progress)
+    if ready.plan.edits or ready.settings != ready.head.settings:
+        with store.writing():
+            store.put_vectors(ready.settings.fingerprint, ready.vectors)
+            if store.head() != ready.head:  # Someone else wrote meanwhile. Most of the encoding still holds.
+                ready = _prepare(store, planner, encoder, progress)
+                store.put_vectors(ready.settings.fingerprint, ready.vectors)
+            store.commit(ready.plan.summary, ready.plan.edits, ready.settings)
+    reports = ready.plan.reports or [Report(EDITOR)]
+    if ready.settings.automatic and (ready.head.settings.encoder, ready.settings.encoder) == (models.ENGLISH, models.MULTILINGUAL):
+        note = f"The entries are no longer all English, so they now use the multilingual encoder, {models.MULTILINGUAL}."
+        reports[-1] = replace(reports[-1], notes=[*reports[-1].notes, note])
+    return reports
+
+
+def forget(store: Store, ids: Sequence[str], encoder: Encoder | None) -> Report:
+    """Erase entries, removed ones too, with their past versions and the vectors that no other entry uses."""
+    with store.writing():
+        versions = [stored.entry for stored in store.versions(ids)]
+        known = {entry.id for entry in versions}
+        require_known([id for id in ids if id not in known])
+        others = (stored.entry for stored in store.entries() if stored.entry.id not in known)
+        kept = {row.digest() for entry in others for row in rows_of(entry, encoder)}
+        store.forget(f"erasure of {len(known):,} of the entries", list(known), kept, store.head().settings)
+    return Report(EDITOR, removed=sorted(known))
+
+
+def _prepare(store: Store, planner: Callable[[], Plan], requested: str | None, progress: Progress) -> _Ready:
+    with store.reading():
+        head, plan = store.head(), planner()
+        entries = [stored.entry for stored in plan.edits.values() if stored]
+        if not entries and requested is None:  # A removal needs no model.
+            return _Ready(head, plan, head.settings, {})
+        settings = choose_encoder(store, head.settings, requested, entries)
+    encoder = models.load_encoder(settings.encoder)
+    settings = replace(settings, fingerprint=encoder.fingerprint if encoder else "")
+    if encoder is None:
+        return _Ready(head, plan, settings, {})
+    if settings.fingerprint != head.settings.fingerprint:
+        entries += [stored.entry for stored in store.entries() if stored.entry.id not in plan.edits]
+    rows = [row for entry in entries for row in rows_of(entry, encoder)]
+    return _Ready(head, plan, settings, encode_missing(store, encoder, rows, progress))

@@ -1,0 +1,64 @@
+"""The `Encoder` contract, and a model folder that meets it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from answerpick.errors import ModelError
+from answerpick.runtime import tokens
+from answerpick.runtime.manifest import Manifest
+from answerpick.runtime.network import Network, Run
+
+Vectors = NDArray[np.float32]
+
+
+class Encoder(Protocol):
+    """Turns texts into unit vectors. A text's vector never depends on its neighbours."""
+
+    fingerprint: str
+    max_tokens: int
+    unrelated: float
+    latin_only: bool
+
+    def questions(self, texts: Sequence[str]) -> Vectors: ...
+    def passages(self, texts: Sequence[str]) -> Vectors: ...
+
+
+class FolderEncoder:
+    """An encoder in a model folder. The tokenizer and graph load when first used."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._manifest = Manifest.read(folder)
+        if self._manifest.contract != "Encoder":
+            raise ModelError(f"{folder} holds a {self._manifest.contract}, not an Encoder. Name an encoder instead.")
+        self._network = Network(folder, self._manifest)
+        self.fingerprint = self._manifest.fingerprint
+        self.max_tokens = self._manifest.max_tokens
+        self.unrelated = self._manifest.unrelated
+        self.latin_only = self._manifest.latin_only
+
+    def questions(self, texts: Sequence[str]) -> Vectors:
+        return self._encode(self._manifest.question_prefix, texts)
+
+    def passages(self, texts: Sequence[str]) -> Vectors:
+        return self._encode(self._manifest.passage_prefix, texts)
+
+    @cached_property
+    def _tokens(self) -> tokens.Tokens:
+        return tokens.load(self._folder, self._manifest.max_tokens)
+
+    def _ids(self, text: str) -> list[int]:
+        return self._tokens(text.lower() if self._manifest.lower_case else text)
+
+    def _encode(self, prefix: str, texts: Sequence[str]) -> Vectors:
+        return np.array(self._network.map(self._vector, [self._ids(prefix + text) for text in texts]), np.float32)
+
+    def _vector(self, run: Run, ids: list[int]) -> Vectors:
+        states = run(ids, None)  # (length, width)
+        vector: Vectors = states[0] if self._manifest.pooling == "cls" else states.sum(axis=0)
+        return vector / max(float(vector @ vector) ** 0.5, 1e-12)

@@ -1,0 +1,51 @@
+"""The manifest that makes a folder a model folder: what the files in it are and how to run them."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from answerpick.errors import ModelError
+
+FORMAT = 1
+MANIFEST = "answerpick.json"
+GRAPH = "model.onnx"
+TOKENIZER = "tokenizer.json"
+PIECES = "sentencepiece.bpe.model"
+
+
+@dataclass(frozen=True, slots=True)
+class Manifest:
+    """`fingerprint` changes whenever outputs could. `unrelated` is the usual cosine of two unrelated texts.
+
+    `latin_only` marks a model that cannot read other alphabets; `optimised`, a graph to be run as it stands.
+    """
+
+    contract: str
+    fingerprint: str
+    max_tokens: int
+    pooling: str = "mean"
+    lower_case: bool = False
+    question_prefix: str = ""
+    passage_prefix: str = ""
+    unrelated: float = 0.0
+    latin_only: bool = False
+    optimised: bool = False
+
+    def write(self, folder: Path) -> None:
+        (folder / MANIFEST).write_text(json.dumps({"format": FORMAT, **asdict(self)}, indent=2), encoding="utf-8")
+
+    @classmethod
+    def read(cls, folder: Path) -> "Manifest":
+        try:
+            fields = json.loads((folder / MANIFEST).read_bytes())
+            if fields.pop("format") > FORMAT:
+                raise ModelError(f"{folder} was written by a newer answerpick. Upgrade answerpick to use it.")
+            return cls(**fields)
+        except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
+            raise damaged(folder, error) from error
+
+
+def damaged(folder: Path, error: Exception) -> ModelError:
+    """The error for a model folder whose files cannot be read."""
+    cause = (str(error).splitlines() or [type(error).__name__])[0]
+    return ModelError(f"The model in {folder} is damaged ({cause}). Delete that folder, then fetch or make it again.")

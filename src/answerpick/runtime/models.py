@@ -1,0 +1,57 @@
+"""Finds a model by hub name or folder, and prepares it once. Later uses touch only the cache."""
+
+from functools import lru_cache
+from pathlib import Path
+
+from answerpick import cache
+from answerpick.runtime.encoder import Encoder, FolderEncoder
+from answerpick.runtime.manifest import MANIFEST
+
+ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+NO_ENCODER = "none"
+
+_REVISIONS = {
+    ENGLISH: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
+# Raise this when preparing a model changes its outputs.
+RECIPE = 1
+
+
+def canonical(name: str) -> str:
+    """The name to record: a folder by its absolute path, so that it is found from anywhere."""
+    return str(Path(name).resolve()) if name != NO_ENCODER and Path(name).is_dir() else name
+
+
+def load_encoder(name: str) -> Encoder | None:
+    """The encoder for a canonical name; None for "none"."""
+    return None if name == NO_ENCODER else _encoder_in(model_folder(name))
+
+
+def model_folder(name: str) -> Path:
+    """The model folder for a canonical name, fetched and converted if the cache lacks it."""
+    source = Path(name)
+    local = source.is_absolute() and source.is_dir()
+    if local and (source / MANIFEST).exists():
+        return source
+    repository, _, revision = name.partition("@")
+    revision = revision or _REVISIONS.get(repository, "main")
+    version = cache.stamp(*sorted(file for file in source.rglob("*") if file.is_file())) if local else revision
+    folder = cache.folder("models", cache.key(name, version, RECIPE))
+    if not folder.is_dir():
+        from answerpick.runtime import convert, hub
+
+        files = source if local else hub.fetch(repository, revision)
+        with cache.building(folder) as scratch:
+            convert.convert(name, files, scratch, RECIPE)
+    return folder
+
+
+def _encoder_in(folder: Path) -> Encoder:
+    return _shared_encoder(folder, cache.stamp(*folder.glob(MANIFEST)))
+
+
+@lru_cache(maxsize=4)
+def _shared_encoder(folder: Path, _version: str) -> Encoder:
+    return FolderEncoder(folder)

@@ -1,0 +1,57 @@
+"""A model folder's tokenizer, unpadded and cut only at the model's own limit."""
+
+from pathlib import Path
+from typing import Protocol
+
+from answerpick.runtime.manifest import PIECES, TOKENIZER, damaged
+
+
+class Tokens(Protocol):
+    """Text to token ids, with the model's start and end marks. `unknown` is the id for what it cannot spell."""
+
+    unknown: int | None
+
+    def __call__(self, text: str) -> list[int]: ...
+
+
+def load(folder: Path, max_tokens: int) -> Tokens:
+    try:
+        if (folder / PIECES).exists():
+            return SentencePieces(folder / PIECES, max_tokens)
+        return HubTokens(folder / TOKENIZER, max_tokens)
+    except Exception as error:  # tokenizers raises a bare Exception.
+        raise damaged(folder, error) from error
+
+
+class HubTokens:
+    """Any `tokenizer.json`."""
+
+    def __init__(self, file: Path, max_tokens: int) -> None:
+        from tokenizers import Tokenizer
+
+        self._tokenizer = Tokenizer.from_file(str(file))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(max_tokens)
+        self.unknown: int | None = self._tokenizer.token_to_id(getattr(self._tokenizer.model, "unk_token", None) or "<unk>")
+
+    def __call__(self, text: str) -> list[int]:
+        ids: list[int] = self._tokenizer.encode(text).ids
+        return ids
+
+
+class SentencePieces:
+    """The XLM-R vocabulary in its original form, which loads in a third of the time and memory of its JSON.
+
+    XLM-R numbers its marks <s> 0, </s> 2 and <unk> 3, and every other piece one above SentencePiece.
+    """
+
+    unknown: int | None = 3
+
+    def __init__(self, file: Path, max_tokens: int) -> None:
+        from sentencepiece import SentencePieceProcessor
+
+        self._pieces = SentencePieceProcessor(model_file=str(file))
+        self._room = max_tokens - 2
+
+    def __call__(self, text: str) -> list[int]:
+        return [0, *(piece + 1 if piece else 3 for piece in self._pieces.encode(text)[: self._room]), 2]

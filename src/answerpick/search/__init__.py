@@ -1,0 +1,1 @@
+"""Lexical and vector indexes: a query in, candidates out."""

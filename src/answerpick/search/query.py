@@ -1,0 +1,37 @@
+"""Turns a question into a `Query`."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from answerpick.candidates import Floats, Query
+from answerpick.runtime.encoder import Encoder
+from answerpick.text import terms
+from answerpick.text.language import other_script_share
+
+
+def analyse(texts: Sequence[str], encoder: Encoder | None) -> list[Query]:
+    readable = [text for text in texts if encoder and not (encoder.latin_only and other_script_share(text) > 0.5)]
+    vectors = dict(zip(readable, encoder.questions(readable), strict=True)) if encoder else {}
+    return [query_of(text, vectors.get(text)) for text in texts]
+
+
+def query_of(text: str, vector: Floats | None) -> Query:
+    normalised = terms.normalise(text)
+    sequence = terms.terms(normalised)
+    place = {term: index for index, term in enumerate(sorted(set(sequence)))}
+    words = np.array(list(place), np.uint32)
+    first, second = np.array(sorted(set(pairwise(map(place.get, sequence)))), np.intp).reshape(-1, 2).T
+    pair_at = np.full((len(words), len(words)), -1)
+    pair_at[first, second] = np.arange(len(words), len(words) + len(first))
+    return Query(
+        text=text,
+        terms=np.concatenate([words, terms.pairs(words[first], words[second])]),
+        words=len(words),
+        pair_at=pair_at,
+        wording=terms.wording(normalised),
+        negated=not terms.NEGATION_TERMS.isdisjoint(place),
+        chinese=bool(terms.HAS_HAN(text)),
+        vector=vector,
+    )

@@ -1,0 +1,1 @@
+"""Normalising, terms, passages and language."""

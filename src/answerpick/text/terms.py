@@ -1,0 +1,83 @@
+"""Text to terms: stemmed words, or single characters in Chinese, each as a 32-bit hash.
+
+A term's lowest bit marks a function word, which counts for less but is never dropped. Zero is no term.
+"""
+
+import hashlib
+import re
+import threading
+import unicodedata
+import zlib
+from collections.abc import Callable
+from functools import cache, lru_cache
+
+import numpy as np
+import Stemmer
+from numpy.typing import NDArray
+
+from answerpick.text.words import FUNCTION_WORDS, NEGATIONS
+
+Terms = NDArray[np.uint32]
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003134f"  # kana and Han
+HAS_HAN = re.compile(f"[{_UNSPACED}]").search
+_WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[{_UNSPACED}]")
+_ACCENT = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufeff]")  # and invisible characters
+_CONTRACTION = re.compile(r"n['’]t\b|(?<=\bcan)not\b")
+_PAUSES = re.compile(r"[\s?!.,;:。、\"“”‘’'¿¡…]+")
+
+_stemmer = Stemmer.Stemmer("english", 0)
+_stemmer_lock = threading.Lock()  # PyStemmer's objects are not safe to share between threads.
+
+
+def normalise(text: str) -> str:
+    """Fold case, width and accents, and write traditional Chinese as simplified."""
+    if text.isascii():
+        return text.lower()
+    text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text))).casefold()
+    return _simplifier()(text.replace("\0", " ")) if HAS_HAN(text) else text
+
+
+def words(normalised: str) -> list[str]:
+    return _WORD.findall(_CONTRACTION.sub(" not", normalised))
+
+
+def terms(normalised: str) -> list[int]:
+    return list(map(term, words(normalised)))
+
+
+@lru_cache(maxsize=1 << 17)
+def term(word: str) -> int:
+    if word in FUNCTION_WORDS:
+        return zlib.crc32(word.encode()) | 1
+    with _stemmer_lock:
+        stem: str = _stemmer.stemWord(word)
+    return zlib.crc32(stem.encode()) & ~1 or 2
+
+
+def pairs(first: Terms, second: Terms) -> Terms:
+    """The terms for one term followed by another. A pair of function words is marked as one."""
+    mixed = first * np.uint32(0x9E3779B1) + second * np.uint32(0x85EBCA6B)
+    result: Terms = (mixed << np.uint32(1)) | (first & second & np.uint32(1))
+    return result
+
+
+def wording(normalised: str) -> int:
+    """A key that two texts share when they differ only in spacing and punctuation."""
+    return key(_PAUSES.sub(" ", normalised).strip() or normalised)
+
+
+def key(text: str) -> int:
+    """A stable 64-bit hash."""
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())
+
+
+@cache
+def _simplifier() -> Callable[[str], str]:
+    import opencc
+
+    convert: Callable[[str], str] = opencc.OpenCC("t2s").convert
+    return convert
+
+
+NEGATION_TERMS = frozenset(map(term, NEGATIONS))
