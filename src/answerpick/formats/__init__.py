@@ -9,7 +9,7 @@ from answerpick.errors import InputError
 from answerpick.formats import delimited, files, insuranceqa, jsonfile, table, xlsx
 from answerpick.records import Columns, Entry, Example, Reading
 
-__all__ = ["read_entries", "read_examples", "source_files", "write_entries"]
+__all__ = ["is_readable", "read_entries", "read_examples", "source_files", "write_entries"]
 
 _RECOGNISED = Columns()
 _TABLES: dict[str, Callable[[Path, Columns], list[table.Sheet]]] = {
@@ -26,6 +26,11 @@ _WRITERS: dict[str, Callable[[Sequence[Entry]], bytes]] = {
     ".json": jsonfile.dump_list,
     ".jsonl": jsonfile.dump_lines,
 }
+
+
+def is_readable(path: Path) -> bool:
+    """Whether `path` is named as a file of entries is, or is a folder."""
+    return path.is_dir() or files.suffix(path) in (*_TABLES, *_JSON) or insuranceqa.holds_answers(path)
 
 
 def read_entries(path: Path, columns: Columns = _RECOGNISED) -> Reading:

@@ -4,7 +4,7 @@ import numpy as np
 
 from answerpick.candidates import Candidates, Flags, Floats, Ints, Query, spans
 from answerpick.search import lexical, vectors
-from answerpick.search.index import Index
+from answerpick.search.index import Found, Index
 
 CANDIDATES = 24
 _SHORTLIST = 400
@@ -24,8 +24,7 @@ class Search:
 
     def __init__(self, index: Index, query: Query, allowed: Flags | None, unrelated: float) -> None:
         self._index, self._query, self._allowed, self._unrelated = index, query, allowed, unrelated
-        found = [segment.postings.find(query.terms) for segment in index.segments]
-        self._frequencies = sum(counts for _, counts in found) - index.removed_postings(query.terms)
+        found, self._frequencies = index.find(query.terms)
         self._weights = lexical.idf(self._frequencies, index.rows)
         self._weights[(query.terms & 1) == 1] *= _FUNCTION_WORD_WEIGHT
 
@@ -42,7 +41,7 @@ class Search:
         scores = words[rows]
         if query.vector is not None:
             scores += self._cosines(index.vectors(rows), index.scales[rows])
-        self._leaders = self._entries_by_best_row(rows, scores)
+        self._leaders, _ = _by_best_row(index, rows, scores)
 
     def candidates(self, also: Ints | None = None) -> Candidates:
         """The best entries, and those in `also`, with everything that features need."""
@@ -88,10 +87,10 @@ class Search:
         if count <= len(self._leaders):
             return self._leaders[:count]
         rows = np.arange(len(self._rough)) if self._allowed is None else self._allowed.nonzero()[0]
-        others = self._entries_by_best_row(rows, self._rough[rows])
+        others, _ = _by_best_row(self._index, rows, self._rough[rows])
         return np.concatenate([self._leaders, others[~np.isin(others, self._leaders)]])[:count]
 
-    def _lexical_scores(self, found: list[tuple[Ints, Ints]]) -> Floats:
+    def _lexical_scores(self, found: Found) -> Floats:
         index, query = self._index, self._query
         weights = self._weights * (_LEXICAL_SHARE / max(float(self._weights[: query.words].sum()), 1e-6))
         weights[query.words :] *= 1 if query.chinese else _PAIR_WEIGHT
@@ -100,13 +99,7 @@ class Search:
         # The term that crosses the budget is still read, so a question of common words has something to go on.
         budget = max(_POSTINGS_BUDGET, index.rows // 4) * (8 if query.vector is None else 1)
         used = rarest[frequencies.cumsum() - frequencies < budget]
-        scores = np.zeros(len(index.length), np.float32)
-        for segment, (starts, sizes) in zip(index.segments, found, strict=True):
-            at = spans(starts[used], sizes[used])
-            rows = segment.postings.rows.take(at).astype(np.intp)
-            gains = lexical.saturate(segment.postings.counts.take(at), index.damping.take(rows))
-            np.add.at(scores, rows, gains * weights[used].repeat(sizes[used]))
-        return scores
+        return index.bm25(found, used, weights)
 
     def _shortlist(self) -> Ints:
         rows = None if self._allowed is None else self._allowed.nonzero()[0]
@@ -120,9 +113,20 @@ class Search:
         result: Floats = (vectors.dots(rows, self._vector) * scales * self._scale - self._unrelated) / (1 - self._unrelated)
         return result
 
-    def _entries_by_best_row(self, rows: Ints, scores: Floats) -> Ints:
-        """Ties go by a hash of the id, which is the same in every index."""
-        owners = self._index.owner[rows]  # ascending
-        starts = np.concatenate([[True], owners[1:] != owners[:-1]]).nonzero()[0]
-        entries = owners[starts].astype(np.intp)
-        return entries[np.lexsort((self._index.keys[entries], -np.maximum.reduceat(scores, starts)))]
+
+def plain_bm25(index: Index, query: Query) -> tuple[Ints, Floats]:
+    """The entries that share a word with the query, and their best rows' textbook BM25 scores, best first."""
+    found, frequencies = index.find(query.terms)
+    used = np.arange(len(query.terms) if query.chinese else query.words)
+    scores = index.bm25(found, used, lexical.idf(frequencies, index.rows))
+    rows = (scores if index.alive is None else scores * index.alive).nonzero()[0]
+    return _by_best_row(index, rows, scores[rows]) if len(rows) else (rows, scores[rows])
+
+
+def _by_best_row(index: Index, rows: Ints, scores: Floats) -> tuple[Ints, Floats]:
+    """The rows' entries and scores, best first. Ties go by a hash of the id, which is the same in every index."""
+    owners = index.owner[rows]  # ascending
+    starts = np.concatenate([[True], owners[1:] != owners[:-1]]).nonzero()[0]
+    entries, best = owners[starts].astype(np.intp), np.maximum.reduceat(scores, starts)
+    order = np.lexsort((index.keys[entries], -best))
+    return entries[order], best[order]

@@ -20,6 +20,8 @@ from answerpick.search.lexical import Postings
 from answerpick.search.segment import Columns, Counts, Segment, tags_of
 from answerpick.text import terms
 
+Found = list[tuple[Ints, Ints]]  # For each segment, where each term's postings start and how many there are.
+
 
 class Index:
     """Entries and rows are numbered through both segments. `alive` is None while no row has been removed."""
@@ -80,9 +82,27 @@ class Index:
     def vectors(self, rows: Ints) -> NDArray[np.int8]:
         return self._take("vectors", rows)
 
-    def removed_postings(self, wanted: terms.Terms) -> Ints | int:
-        """How many of each term's postings are of removed rows."""
-        return 0 if self._dead is None else self._dead.find(wanted)[1]
+    def find(self, wanted: terms.Terms) -> tuple[Found, Ints]:
+        """Where the terms' postings are, and how many live rows have each term."""
+        found = [segment.postings.find(wanted) for segment in self.segments]
+        frequencies = sum((sizes for _, sizes in found[1:]), found[0][1])
+        return found, frequencies if self._dead is None else frequencies - self._dead.find(wanted)[1]
+
+    def bm25(self, found: Found, used: Ints, weights: Floats) -> Floats:
+        """Every row's score, removed ones too, from the terms at places `used`."""
+        scores = np.zeros(len(self.length), np.float32)
+        for segment, (starts, sizes) in zip(self.segments, found, strict=True):
+            at = spans(starts[used], sizes[used])
+            rows = segment.postings.rows.take(at).astype(np.intp)
+            gains = lexical.saturate(segment.postings.counts.take(at), self.damping.take(rows))
+            np.add.at(scores, rows, gains * weights[used].repeat(sizes[used]))
+        return scores
+
+    def places(self, ids: Sequence[str]) -> Ints:
+        """Where each id's entry is; -1 if there is none."""
+        live = self.live_entries.nonzero()[0]
+        place_of = dict(zip(self.keys[live].tolist(), live.tolist(), strict=True))
+        return np.array([place_of.get(terms.key(id), -1) for id in ids], np.intp)
 
     def allowed(self, where: Filter | None) -> Flags | None:
         """The live rows of the entries that have all this metadata; None for every row."""
@@ -90,10 +110,9 @@ class Index:
             return self.alive
         tags = np.array(tags_of(where), np.uint64).reshape(-1, 2)
         chosen = self.live_entries.copy()
-        for name, (key, value) in zip(where, tags, strict=True):
+        for key, value in tags:
             if self.rows and not (self._tagged(key) & self.live_entries).any():
-                names = sorted({name for place in self._one_entry_per_tag() for name in self.entry(place).metadata})
-                raise InputError(f"No entry has the metadata key {name!r}. The keys are: {', '.join(names) or 'none'}.")
+                require_keys(where, {name for place in self._one_entry_per_tag() for name in self.entry(place).metadata})
             chosen &= self._tagged(value)
         rows = chosen.repeat(self.row_counts)
         return rows if self.alive is None else rows & self.alive
@@ -154,6 +173,13 @@ class Index:
             added = places >= len(base)
             result[added] = delta[places[added] - len(base)]
         return result
+
+
+def require_keys(where: Filter, known: set[str]) -> None:
+    """A misspelt key would otherwise look like a question with no answer."""
+    for key in where:
+        if key not in known:
+            raise InputError(f"No entry has the metadata key {key!r}. The keys are: {', '.join(sorted(known)) or 'none'}.")
 
 
 def _starts(sizes: Counts) -> Ints:

@@ -1,0 +1,54 @@
+"""What every benchmark shares: options, a time budget, results that a later run resumes from, and tables."""
+
+import argparse
+import json
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from answerpick import Entry, KnowledgeBase, cache
+from answerpick.cli.output import say, say_table
+
+WORK = cache.folder("benchmarks")
+
+
+def options(description: str | None, minutes: int) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, required=True, help="the folder of public data sets")
+    parser.add_argument("--minutes", type=float, default=minutes, help="start no further step after this long")
+    parser.add_argument("--resume", action="store_true", help="keep the steps that an earlier run finished")
+    return parser
+
+
+class Run:
+    """Saves each step's result as it finishes."""
+
+    def __init__(self, name: str, arguments: argparse.Namespace) -> None:
+        cache.make(WORK)
+        self._file = WORK / f"{name}.json"
+        self._done = json.loads(self._file.read_text()) if arguments.resume and self._file.exists() else {}
+        self._deadline = time.monotonic() + arguments.minutes * 60
+
+    def step(self, name: str, work: Callable[[], Any]) -> Any:
+        if name not in self._done:
+            if time.monotonic() > self._deadline:
+                sys.exit(f"Out of time before {name}. Run again with --resume.")
+            self._done[name] = work()
+            self._file.write_text(json.dumps(self._done))
+        return self._done[name]
+
+
+def knowledge_base(name: str, entries: Sequence[Entry]) -> KnowledgeBase:
+    """A knowledge base of exactly these entries. It stays in the cache, so its text is encoded once."""
+    cache.make(WORK)
+    kb = KnowledgeBase.open(WORK / f"{name}.kb")
+    kb.remove({entry.id for entry in kb.entries()} - {entry.id for entry in entries})
+    kb.add(entries)
+    return kb
+
+
+def show(title: str, rows: Sequence[Sequence[object]]) -> None:
+    say(f"\n{title}")
+    say_table([[f"{cell:,.2f}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows])

@@ -1,0 +1,3 @@
+from answerpick.cli import main
+
+main()

@@ -1,0 +1,38 @@
+"""The command line: one small file for each command."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from answerpick.cli import ask, download, evaluate, export, import_, info, list_, remove, undo
+from answerpick.cli.output import note
+from answerpick.errors import AnswerpickError
+
+app = typer.Typer(
+    help="Pick the right answer from text that people have already written.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for module in (import_, ask, evaluate, export, info, list_, remove, undo, download):
+    app.command(module.__name__.rpartition(".")[2].rstrip("_"))(module.run)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+def main() -> None:
+    logger = logging.getLogger("answerpick")
+    logger.handlers, logger.propagate = [_Notes()], False
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    try:
+        app(prog_name="answerpick")
+    except AnswerpickError as error:
+        note(str(error))
+        sys.exit(2)

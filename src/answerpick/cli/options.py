@@ -1,0 +1,50 @@
+"""Arguments and options that several commands share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from answerpick.cli.output import Bars
+from answerpick.errors import InputError
+from answerpick.knowledge.base import KnowledgeBase
+from answerpick.records import Columns
+
+Kb = Annotated[Path, Argument(metavar="KB", help="The knowledge base file.")]
+Json = Annotated[bool, Option("--json", help="Print JSON, a line for each record.")]
+EncoderName = Annotated[
+    str | None,
+    Option("--encoder", metavar="NAME|DIR|none|auto", help="A hub model or a folder; none searches on words alone."),
+]
+Where = Annotated[
+    list[str] | None, Option("--where", metavar="KEY=VALUE", help="Only entries with this metadata. May be repeated.")
+]
+QuestionColumns = Annotated[
+    list[str] | None, Option("--question-column", metavar="NAME", help="A column of questions. May be repeated.")
+]
+AnswerColumn = Annotated[str | None, Option("--answer-column", metavar="NAME", help="The column of answers.")]
+IdColumn = Annotated[str | None, Option("--id-column", metavar="NAME", help="The column of ids.")]
+
+
+def columns(question: list[str] | None, answer: str | None, id: str | None) -> Columns:
+    return Columns(tuple(question or ()), answer, id)
+
+
+def filter_of(where: list[str] | None) -> dict[str, str]:
+    items: dict[str, str] = {}
+    for item in where or ():
+        key, equals, value = item.partition("=")
+        if not equals:
+            raise InputError(f"--where {item} has no value. Write it as KEY=VALUE.")
+        if items.setdefault(key, value) != value:
+            raise InputError(f"--where gives {key} two values, and no entry can have both. Give one.")
+    return items
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[KnowledgeBase]:
+    """An existing knowledge base, with progress bars."""
+    with Bars() as bars, KnowledgeBase.open(path, create=False, progress=bars) as kb:
+        yield kb

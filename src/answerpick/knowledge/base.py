@@ -1,0 +1,226 @@
+"""`KnowledgeBase`, the main job's public face."""
+
+import logging
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from answerpick import cache, formats
+from answerpick.errors import InputError
+from answerpick.evaluation.evaluation import Evaluation
+from answerpick.knowledge import edits, evaluating, writing
+from answerpick.knowledge.asking import Answerer
+from answerpick.knowledge.edits import Plan, Report
+from answerpick.knowledge.encoding import choose_encoder
+from answerpick.knowledge.following import Follower
+from answerpick.progress import Progress, silent
+from answerpick.records import Columns, Entry, Example, Filter, Hit, Reading, Result, checked_text, checked_texts
+from answerpick.runtime.models import canonical, load_encoder
+from answerpick.search.index import require_keys
+from answerpick.store import Change, Store
+from answerpick.store.schema import FORMAT
+
+_log = logging.getLogger("answerpick")
+_RECOGNISED = Columns()
+FileName = str | PathLike[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Info:
+    """`encoder` is None until the first entries decide it. `changes` are the latest, newest first."""
+
+    format: int
+    entries: int
+    encoder: str | None
+    automatic_encoder: bool
+    sources: Mapping[str, int]
+    changes: Sequence[Change]
+
+
+class KnowledgeBase:
+    """Entries to answer from. Get one from `open` or `from_file`; threads may share it.
+
+    Every edit is atomic, and the next question sees it, in this process and any other.
+    """
+
+    def __init__(self, store: Store, progress: Progress = silent) -> None:
+        self._store = store
+        self._progress = progress
+        self._follower = Follower(store, progress)
+        self._mirrors_a_file = False
+
+    @classmethod
+    def open(cls, path: FileName, *, encoder: str | None = None, create: bool = True, progress: Progress = silent) -> Self:
+        """Open a knowledge base file, or with ":memory:" one that is never saved.
+
+        `encoder` is a hub name, a folder, "none" for words alone, or "auto" to follow the entries' language. It is
+        recorded, so give it only to change it.
+        """
+        kb = cls(Store(None if path == ":memory:" else Path(path), create=create), progress)
+        if encoder is not None:
+            kb._apply(lambda: Plan("change of encoder"), encoder)
+        return kb
+
+    @classmethod
+    def from_file(
+        cls, path: FileName, *, encoder: str | None = None, columns: Columns = _RECOGNISED, progress: Progress = silent
+    ) -> Self:
+        """Answer straight from a file of entries. Its encoding is cached; edits last only until `close`."""
+        stamp = cache.stamp(*formats.source_files(Path(path)))
+        file = Path(path).resolve()
+        folder = cache.folder("files", cache.key(FORMAT, file, encoder and canonical(encoder), columns))
+        cache.claim(folder, file)
+        kb = cls(Store(folder / "entries.kb", create=True), progress)
+        if kb._store.remark("stamp") != stamp:
+            _tell(kb.import_files([path], encoder=encoder, columns=columns, sync=True))
+            kb._store.set_remark("stamp", stamp)
+        kb._mirrors_a_file = True
+        return kb
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._store.database.close()
+
+    def __len__(self) -> int:
+        return sum(self._store.sources().values())
+
+    def ask(self, question: str, *, top: int = 3, where: Filter | None = None, explain: bool = False) -> Result:
+        """Find the best entries among those whose metadata has every item of `where`.
+
+        With `explain`, each hit lists the signals that placed it.
+        """
+        if not isinstance(top, int) or top < 1:
+            raise InputError(f"top must be a whole number from 1 up, not {top!r}.")
+        for key, value in (where or {}).items():
+            checked_text(value, f"The filter's value for {key!r}")
+        answerer = self._answerer()
+        return answerer.ask(question, top, answerer.index.allowed(where), explain)
+
+    def rank(self, question: str, texts: Iterable[str], *, explain: bool = False) -> Result:
+        """Rank given texts as answers, storing nothing. Every text gets a hit, whose id is its place from "0"."""
+        given = checked_texts(texts, "texts")
+        entries = [Entry(str(place), (), text) for place, text in enumerate(given) if text.strip()]
+        answerer = self._answerer()
+        if not answerer.index.rows:
+            settings = choose_encoder(self._store, self._store.head().settings, None, entries)
+            answerer = replace(answerer, encoder=load_encoder(settings.encoder))
+        # Joined to the stored entries, which know better than a few texts how common each word is.
+        columns = self._follower.columns(entries, answerer.encoder)
+        index = answerer.index.edited([], columns)
+        allowed = np.arange(len(index.length)) >= len(index.length) - len(columns.length)
+        result = replace(answerer, index=index).ask(question, len(entries), allowed, explain)
+        ranked = {hit.id for hit in result.hits}
+        rest = [Hit(str(place), text, 0.0, text) for place, text in enumerate(given) if str(place) not in ranked]
+        return replace(result, hits=[*result.hits, *rest])
+
+    def evaluate(self, examples: Iterable[Example]) -> Evaluation:
+        """Ask every example's question, and score the results beside plain BM25."""
+        return evaluating.evaluate(self._answerer(), list(examples), self._progress)
+
+    def add(self, entries: Iterable[Entry]) -> Report:
+        """Add entries. One with an id already in use replaces that entry."""
+        if isinstance(entries, Entry):
+            raise InputError("add takes a list of entries: kb.add([entry]).")
+        given = list(entries)
+        reports = self._apply(lambda: edits.plan_add(self._store, given), None)
+        _tell(reports)
+        return reports[0]
+
+    def import_files(
+        self,
+        paths: Iterable[FileName],
+        *,
+        encoder: str | None = None,
+        columns: Columns = _RECOGNISED,
+        id_prefix: str = "",
+        replaces: Sequence[str] = (),
+        sync: bool = False,
+    ) -> list[Report]:
+        """Add or update files' entries in one change, and report on each file.
+
+        A file changes only what came from it, or from the sources that it `replaces`. With `sync`, such entries that it
+        no longer has are removed.
+        """
+        if isinstance(paths, str | PathLike):
+            raise InputError("import_files takes a list of files: kb.import_files([path]).")
+        files = list({Path(path).resolve(): _read(Path(path), columns) for path in paths}.items())
+        replaced = checked_texts(replaces, "replaces")
+        return self._apply(
+            lambda: edits.plan_import(self._store, files, prefix=id_prefix, replaces=replaced, sync=sync), encoder
+        )
+
+    def remove(self, ids: Iterable[str], *, forget: bool = False) -> Report:
+        """Remove entries. `forget` also erases their history and vectors, which cannot be undone."""
+        named = checked_texts(ids, "ids")
+        if not forget or not named:
+            return self._apply(lambda: edits.plan_remove(self._store, named), None)[0]
+        self._own_store()
+        report = writing.forget(self._store, named, load_encoder(self._store.head().settings.encoder))
+        self._follower.erase_cache()
+        return report
+
+    def undo(self) -> Change:
+        """Reverse the latest change that is still in force, and return it."""
+        self._own_store()
+        return self._store.undo()
+
+    def get(self, id: str) -> Entry | None:
+        return next((stored.entry for stored in self._store.get([id]).values()), None)
+
+    def entries(self, *, where: Filter | None = None) -> list[Entry]:
+        """The entries whose metadata has every item of `where`, in the order in which they were first added."""
+        entries = [stored.entry for stored in self._store.entries()]
+        require_keys(where or {}, {key for entry in entries for key in entry.metadata})
+        return [entry for entry in entries if not where or where.items() <= entry.metadata.items()]
+
+    def export(self, path: FileName) -> int:
+        """Write every entry to a file in the format that its suffix names, and return how many."""
+        if Path(path).resolve() == self._store.database.path:
+            raise InputError(f"{path} is the knowledge base itself. Export to another file.")
+        entries = self.entries()
+        formats.write_entries(Path(path), entries)
+        return len(entries)
+
+    def info(self) -> Info:
+        with self._store.reading():
+            settings, sources, changes = self._store.head().settings, self._store.sources(), self._store.log(10)
+        encoder = None if settings.automatic and not settings.fingerprint else settings.encoder
+        return Info(FORMAT, sum(sources.values()), encoder, settings.automatic, sources, changes)
+
+    def _answerer(self) -> Answerer:
+        snapshot = self._follower.current()
+        return Answerer(snapshot.index, snapshot.encoder)
+
+    def _apply(self, planner: Callable[[], Plan], encoder: str | None) -> list[Report]:
+        self._own_store()
+        return writing.apply(self._store, planner, encoder, self._progress)
+
+    def _own_store(self) -> None:
+        """A file's cached store must go on matching the file, so edits go to a copy."""
+        if self._mirrors_a_file:
+            self._store.database.detach()
+            self._mirrors_a_file = False
+
+
+def _read(path: Path, columns: Columns) -> Reading:
+    reading = formats.read_entries(path, columns)
+    if not reading.entries:
+        raise InputError(f"{path}: no row holds an entry. Add a question or an answer to it. Nothing was imported.")
+    return reading
+
+
+def _tell(reports: Sequence[Report]) -> None:
+    for report in reports:
+        for note in report.notes:
+            _log.warning("%s", note)
+        if report.skipped:
+            _log.warning("Skipped %s.", edits.listed([f"{row.place}: {row.reason}" for row in report.skipped]))

@@ -1,0 +1,32 @@
+"""Asks a knowledge base labelled questions, beside plain BM25."""
+
+from collections.abc import Sequence
+
+from answerpick.errors import InputError
+from answerpick.evaluation.evaluation import Evaluation
+from answerpick.evaluation.metrics import DEPTH
+from answerpick.knowledge.asking import Answerer
+from answerpick.knowledge.edits import listed
+from answerpick.progress import Progress
+from answerpick.records import Example
+from answerpick.search.hybrid import plain_bm25
+from answerpick.search.query import query_of
+
+
+def evaluate(answerer: Answerer, examples: Sequence[Example], progress: Progress) -> Evaluation:
+    if not examples:
+        raise InputError("There are no examples to evaluate. Give questions with the ids of their right entries.")
+    index = answerer.index
+    named = list(dict.fromkeys(id for example in examples for id in example.ids))
+    if unknown := [id for id, place in zip(named, index.places(named), strict=True) if place < 0]:
+        raise InputError(
+            f"The examples name ids that no entry has: {listed(unknown)}. Correct them, or leave the id blank where "
+            "declining is right."
+        )
+    results, baseline = [], []
+    for done, example in enumerate(examples, 1):
+        results.append(answerer.ask(example.question, DEPTH, index.alive))
+        entries, _ = plain_bm25(index, query_of(example.question, None))
+        baseline.append([index.entry(place).id for place in entries[:DEPTH]])
+        progress("Asking", done, len(examples))
+    return Evaluation(examples, results, baseline)

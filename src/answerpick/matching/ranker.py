@@ -1,0 +1,69 @@
+"""Orders candidates, and says how likely each is to be right.
+
+A hit's confidence is its share of the candidates' scores, times the trust that any of them is right. The share alone
+would reward being the best of a bad set.
+"""
+
+import json
+import math
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from answerpick.candidates import Candidates, Floats, Ints, Keys
+from answerpick.matching.features import NAMES, Features
+from answerpick.matching.scorer import Scorer
+
+DEFAULTS = Path(__file__).with_name("defaults.json")
+# Trust is judged from the best candidate's features, followed by these.
+TRUST_EXTRAS = ("lead",)
+EXACT_BONUS = 50
+_EXACT_TRUST = 0.99
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    order: Ints  # places among the candidates, best first
+    confidence: Floats  # in that order
+
+
+@dataclass(frozen=True, slots=True)
+class Ranker:
+    order: Scorer
+    trust: Scorer
+
+    def rank(self, found: Candidates, features: Features) -> Ranking:
+        scores = self.order(features.values) + features.exact * np.float32(EXACT_BONUS)
+        order = np.lexsort((found.keys, -scores))
+        best = order[0]
+        lead = shares(scores[order], found.answer_keys[order])
+        trust = _EXACT_TRUST
+        if not features.exact[best]:
+            judged = np.append(features.values[best], lead[0])
+            trust = 1 / (1 + math.exp(-max(float(self.trust(judged)), -50)))
+        # Entries that won through the very same phrasing differ in something that the question did not say.
+        row = features.best_row(best)
+        twins = found.owner[(found.wording == found.wording[row]) & ~found.passage]
+        if not found.passage[row] and (twins != best).any():
+            tied = scores.copy()
+            tied[twins] = scores[best]
+            order = np.lexsort((found.keys, -scores, -tied))
+            lead = shares(tied[order], found.answer_keys[order])
+        return Ranking(order, lead * np.float32(trust))
+
+
+def shares(scores: Floats, answer_keys: Keys) -> Floats:
+    """A softmax over scores in falling order, in which entries with one answer do not compete."""
+    odds = np.exp(scores - scores[0])
+    rivals = dict(zip(answer_keys[::-1].tolist(), odds[::-1].tolist(), strict=True))
+    result: Floats = odds / math.fsum(rivals.values())
+    return result
+
+
+@cache
+def default_ranker(*, vectors: bool) -> Ranker:
+    """The shipped weights, for a question with a vector or with words alone."""
+    weights = json.loads(DEFAULTS.read_bytes())["vectors" if vectors else "words"]
+    return Ranker(Scorer.weighing(weights["order"], NAMES), Scorer.weighing(weights["trust"], NAMES + TRUST_EXTRAS))
