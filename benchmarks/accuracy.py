@@ -23,7 +23,9 @@ def main() -> None:
     run = harness.Run("accuracy", arguments)
     for name in arguments.sets:
         rows = run.step(name, partial(measure, name, arguments.data, not arguments.no_peers))
-        harness.show(f"{name}, % (95% interval)", [["system", "P@1", "wrong among the answered", "answered rightly"], *rows])
+        harness.show(
+            f"{name}, % (95% interval)", [["system", "P@1", "wrong among the answered", "answered rightly"], *rows]
+        )
 
 
 def measure(name: str, data: Path, with_peers: bool) -> list[list[str]]:
@@ -39,7 +41,9 @@ def measure(name: str, data: Path, with_peers: bool) -> list[list[str]]:
     from benchmarks import peers
 
     # Peers search the questions where there are any, as FAQ tools do, and otherwise the answers.
-    ids, texts = zip(*((entry.id, text) for entry in chosen.entries for text in entry.questions or [entry.answer]), strict=True)
+    ids, texts = zip(
+        *((entry.id, text) for entry in chosen.entries for text in entry.questions or [entry.answer]), strict=True
+    )
     questions = [example.question for example in chosen.test]
     shared = peers.shared_vectors(name, model, texts) if sum(map(len, texts)) > LARGE else None
     words = peers.Words(texts)
@@ -47,14 +51,18 @@ def measure(name: str, data: Path, with_peers: bool) -> list[list[str]]:
     encode = peers.sentence_transformers(model)
     cosines = encode(questions) @ (encode(texts) if shared is None else shared).T
     best = [ids[place] for place in cosines.argmax(axis=1)]
-    rows.append(row(f"encoder alone, cosine over {COSINE_THRESHOLD}", chosen.test, best, cosines.max(axis=1) > COSINE_THRESHOLD))
+    rows.append(
+        row(f"encoder alone, cosine over {COSINE_THRESHOLD}", chosen.test, best, cosines.max(axis=1) > COSINE_THRESHOLD)
+    )
     for peer, stack in peers.stacks(model).items():
         stack.index(texts, shared)
         rows.append(row(peer, chosen.test, [ids[found[0]] if found else "" for found in stack.search_many(questions)]))
     return rows
 
 
-def row(system: str, examples: Sequence[Example], best: Sequence[str], answered: Sequence[bool] | None = None) -> list[str]:
+def row(
+    system: str, examples: Sequence[Example], best: Sequence[str], answered: Sequence[bool] | None = None
+) -> list[str]:
     right = np.array([id in example.ids for id, example in zip(best, examples, strict=True)])
     in_scope = np.array([bool(example.ids) for example in examples])
     columns = [right[in_scope]] + ([[], []] if answered is None else [~right[answered], (right & answered)[in_scope]])

@@ -17,12 +17,12 @@ from benchmarks import harness
 from benchmarks.trials import Trial, trials
 
 JUDGED = NAMES + TRUST_EXTRAS
-WORDS = ["coverage", "chinese_coverage", "phrasing_word_pairs", "phrasing_negation", "answer_word_pairs", "answer_opening"]
+WORDS = ["coverage", "chinese_coverage", "phrasing_word_pairs", "answer_word_pairs", "answer_opening"]
 USED = {
     "vectors": (
         [*WORDS, "similarity", "mean_similarity", "share", "chinese_share", "crowding"],
-        ["phrasing_similarity", "answer_similarity", "mean_similarity", "share", "explained", "coverage", "answer_coverage",
-         "rows", "question_length", "chinese"],
+        ["phrasing_similarity", "answer_similarity", "share", "answer_coverage",
+         "rows", "question_length", "phrasing_word_pairs", "unseen_words"],
     ),
     "words": (
         [*WORDS, "phrasing_words", "phrasing_focus", "answer_words"],
@@ -67,12 +67,18 @@ def describe(trial: Trial) -> dict[str, list]:
     with harness.knowledge_base(trial.name, trial.entries) as kb:
         answerer = kb._answerer()
     index, encoder = answerer.index, answerer.encoder
-    place = dict(zip((entry.id for entry in trial.entries), index.places([entry.id for entry in trial.entries]), strict=True))
+    place = dict(
+        zip((entry.id for entry in trial.entries), index.places([entry.id for entry in trial.entries]), strict=True)
+    )
     lists: dict[str, list] = {kind: [] for kind in USED}
-    for example, query in zip(trial.examples, analyse([each.question for each in trial.examples], encoder), strict=True):
+    for example, query in zip(
+        trial.examples, analyse([each.question for each in trial.examples], encoder), strict=True
+    ):
         for kind, asked in (("vectors", query), ("words", replace(query, vector=None))):
             found = Search(index, asked, index.alive, encoder.unrelated).candidates()
-            lists[kind].append((features(asked, found).values, np.isin(found.entries, [place[id] for id in example.ids])))
+            lists[kind].append(
+                (features(asked, found).values, np.isin(found.entries, [place[id] for id in example.ids]))
+            )
     return lists
 
 
@@ -84,7 +90,9 @@ def weights(trial: Trial) -> np.ndarray:
 
 def fit(lists: Lists, for_order: list[str], for_trust: list[str]) -> Ranker:
     random = np.random.default_rng(0)
-    order = fit_order(lists, Scorer.weighing({}, NAMES), Capacity([NAMES.index(name) for name in for_order]), random)
+    order = fit_order(
+        lists, Scorer.weighing({}, NAMES), Capacity([NAMES.index(name) for name in for_order], caution=2), random
+    )
     capacity = Capacity([JUDGED.index(name) for name in for_trust])
     return Ranker(order, fit_trust(*lists.best(order), lists.weight, Scorer.weighing({}, JUDGED), capacity, random))
 

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import logging
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -26,6 +27,7 @@ class Run:
     """Saves each step's result as it finishes."""
 
     def __init__(self, name: str, arguments: argparse.Namespace) -> None:
+        logging.disable(logging.INFO)  # bm25s logs every index that it builds.
         cache.make(WORK)
         self._file = WORK / f"{name}.json"
         self._done = json.loads(self._file.read_text()) if arguments.resume and self._file.exists() else {}

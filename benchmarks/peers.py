@@ -1,4 +1,4 @@
-"""What a user would pick instead: each runs the same encoder, with bm25s and faiss where it has no search of its own."""
+"""What a user would pick instead: the same encoder, with bm25s and faiss where there is no search built in."""
 
 import re
 import shutil
@@ -37,7 +37,9 @@ def sentence_transformers_int8(model: str) -> Encode:
     from sentence_transformers import SentenceTransformer
 
     network = SentenceTransformer(str(_exported(model)), backend="onnx", model_kwargs={"file_name": _INT8_FILE})
-    return lambda texts: network.encode(list(texts), batch_size=_ONNX_BATCH, normalize_embeddings=True, show_progress_bar=False)
+    return lambda texts: network.encode(
+        list(texts), batch_size=_ONNX_BATCH, normalize_embeddings=True, show_progress_bar=False
+    )
 
 
 def fastembed_int8(model: str) -> Encode:

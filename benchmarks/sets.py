@@ -68,7 +68,7 @@ def stackfaq(data: Path) -> Set:
         answer = "\n\n".join((element.text or "").strip() for element in pair.iter("answer"))
         entries.append(Entry(str(number), [pair.findtext("question", "").strip()], answer))
         texts = [(element.text or "").strip() for element in pair.iter("rephr")]
-        examples += [Example(text, [str(number)]) for text in texts if text != "*"]
+        examples += [Example(text, [str(number)]) for text in texts if text.strip("*")]
     random.Random(0).shuffle(examples)
     return Set(entries, valid=examples[::2], test=examples[1::2])
 

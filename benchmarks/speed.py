@@ -130,7 +130,10 @@ def editing(name: str, chosen: sets.Set, kb: KnowledgeBase) -> list[list]:
                 syncs.append(timed(probe.execute, f"INSERT OR REPLACE INTO meta VALUES ('probe', '{number}')"))
         probe.close()
     ask, edit, sync = (median(times) * 1e3 for times in (asks, edits, syncs))
-    return [["question, ms", "add then ask, ms", "sync, ms", "questions' worth"], [ask, edit, sync, (edit - sync) / ask]]
+    return [
+        ["question, ms", "add then ask, ms", "sync, ms", "questions' worth"],
+        [ask, edit, sync, (edit - sync) / ask],
+    ]
 
 
 def timed(work: Callable, *arguments: object) -> float:

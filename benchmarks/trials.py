@@ -53,6 +53,7 @@ def trials(data: Path) -> Iterator[Trial]:
             yield Trial(family, f"{name}, some hidden {seed}", *_hide(whole.entries, whole.valid, 0.3, seed))
         yield Trial(family, f"{name}, mixed", _mixed(whole.entries), whole.valid, weight=0.5)
 
+    yield Trial("quora", "quora", *_near_misses(data / "quora/train_subset.tsv.gz"))
     yield Trial("bq", "bq", *_hide(*_paraphrases(data / "bq/dev.txt.gz"), 0.2))
 
 
@@ -80,7 +81,8 @@ def _hide(
 def _mixed(entries: Sequence[Entry]) -> list[Entry]:
     """A third of the entries lose their questions, and a third their answers."""
     return [
-        (entry, replace(entry, questions=()), replace(entry, answer=""))[place % 3] for place, entry in enumerate(entries)
+        (entry, replace(entry, questions=()), replace(entry, answer=""))[place % 3]
+        for place, entry in enumerate(entries)
     ]
 
 
@@ -89,6 +91,13 @@ def _few_answers(whole: sets.Set) -> tuple[list[Entry], list[Example]]:
     ids = {example.ids[0] for example in examples[:100]}
     entries = [entry for entry in whole.entries if entry.id in ids]
     return entries, [Example(each.question, [id for id in each.ids if id in ids]) for each in examples]
+
+
+def _near_misses(file: Path) -> tuple[list[Entry], list[Example]]:
+    """The first question of each pair is an entry. The second is out of scope where it only looks the same."""
+    lines = [line.split("\t") for line in gzip.decompress(file.read_bytes()).decode().splitlines()[:500]]
+    entries = [Entry(str(number), [first]) for number, (_, first, _, _) in enumerate(lines)]
+    return entries, [Example(second, [str(number)] * int(same)) for number, (same, _, second, _) in enumerate(lines)]
 
 
 def _paraphrases(file: Path) -> tuple[list[Entry], list[Example]]:

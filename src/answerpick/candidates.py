@@ -1,11 +1,12 @@
 """The arrays that search hands to matching. A row is one phrasing, or one passage of an answer."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+Floats = NDArray[np.floating[Any]]  # float32 in practice, which NumPy's types cannot follow through arithmetic
 Ints = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 Keys = NDArray[np.uint64]
@@ -60,3 +61,11 @@ def spans(starts: Ints, lengths: NDArray[np.integer]) -> Ints:
     ends = lengths.cumsum()
     result: Ints = (starts - ends + lengths).repeat(lengths) + np.arange(ends[-1] if len(ends) else 0)
     return result
+
+
+def runs(ordered: NDArray[np.integer]) -> Ints:
+    """Where each run of equal values starts, and last the end."""
+    edges = np.empty(len(ordered) + 1, np.bool_)
+    edges[0] = edges[-1] = True
+    np.not_equal(ordered[1:], ordered[:-1], out=edges[1:-1])
+    return edges.nonzero()[0]

@@ -22,5 +22,8 @@ def run(
         say_json(evaluation.to_dict())
         return
     baseline = evaluation.baseline
-    rows = [[name, str(value), str(baseline.get(name, "")), f"{value.count:,}"] for name, value in evaluation.metrics.items()]
+    rows = [
+        [name, str(value), str(baseline.get(name, "")), f"{value.count:,}"]
+        for name, value in evaluation.metrics.items()
+    ]
     say_table([["% (95% interval)", "answerpick", "BM25", "questions"], *rows])

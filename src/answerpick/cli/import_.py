@@ -28,7 +28,9 @@ def run(
 ) -> None:
     """Create or update a knowledge base from files."""
     if formats.is_readable(path):
-        raise InputError(f"{path} is named like a file of entries. The knowledge base comes first: import faq.kb {path}")
+        raise InputError(
+            f"{path} is named like a file of entries. The knowledge base comes first: import faq.kb {path}"
+        )
     is_new = not path.exists()
     try:
         with Bars() as bars, KnowledgeBase.open(path, progress=bars) as kb:

@@ -75,7 +75,10 @@ class Bars:
             from rich.progress import MofNCompleteColumn, Progress
 
             self._bar = Progress(
-                *Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True), redirect_stdout=False
+                *Progress.get_default_columns(),
+                MofNCompleteColumn(),
+                console=Console(stderr=True),
+                redirect_stdout=False,
             )
             self._bar.add_task(task, total=total)
             self._bar.start()

@@ -6,15 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from answerpick.candidates import Candidates, Flags, Query
-from answerpick.matching.decision import Policy
-from answerpick.matching.features import NAMES, Features, features
+from answerpick.matching.decision import SHORT_LIST, Policy
+from answerpick.matching.features import COLUMN, NAMES, Features, features
 from answerpick.matching.ranker import EXACT_BONUS, Ranker, default_ranker
 from answerpick.records import Hit, Result, Signal, checked_text
 from answerpick.runtime.encoder import Encoder
 from answerpick.search.hybrid import Search
 from answerpick.search.index import Index
 from answerpick.search.query import analyse
-from answerpick.search.rows import rows_of
 from answerpick.text.passages import question_parts
 
 MAX_QUESTION = 20_000
@@ -52,6 +51,8 @@ class Answerer:
         by_answer: dict[int, float] = {}
         for confidence, part, place in ranked:
             by_answer.setdefault(int(part.found.answer_keys[place]), confidence)
+            if len(by_answer) == SHORT_LIST:
+                break
         # Two parts may each be sure of a different answer, and only one can be the best.
         scale = 1 / max(1.0, sum(confidence for confidence in by_answer.values() if confidence > 0.5))
         decision = Policy().decide([confidence * scale for confidence in by_answer.values()])
@@ -69,8 +70,7 @@ class Answerer:
         described = features(query, found)
         ranker = default_ranker(vectors=query.vector is not None)
         ranking = ranker.rank(found, described)
-        has_grounds = described.exact.any() or (query.words if query.vector is not None else found.counts.any())
-        confidence = ranking.confidence if has_grounds else np.zeros_like(ranking.confidence)
+        confidence = ranking.confidence * _grounds(query, described, ranking.order[0])
         return _Part(search, found, described, ranker, ranking.order.tolist(), confidence.tolist())
 
     def _hit(self, confidence: float, part: _Part, place: int, explain: bool) -> Hit:
@@ -79,9 +79,17 @@ class Answerer:
         return self._hit_for(entry, row, confidence, _signals(part, place) if explain else ())
 
     def _hit_for(self, place: int, row: int, confidence: float, signals: Sequence[Signal]) -> Hit:
-        entry = self.index.entry(place)
-        matched = rows_of(entry, self.encoder)[row].text
-        return Hit(entry.id, entry.answer, round(confidence, 4), matched, entry.metadata, signals)
+        id, answer, metadata, rows = self.index.record(place)
+        return Hit(id, answer, round(confidence, 4), rows[row] or answer, metadata, signals)
+
+
+def _grounds(query: Query, described: Features, best: int) -> float:
+    """How far the ranker's confidence may stand. Words alone cannot vouch for an entry that lacks most of them."""
+    if described.exact[best]:
+        return 1.0
+    if query.vector is None:
+        return min(1.0, 2 * float(described.values[best, COLUMN["coverage"]]))
+    return float(query.words > 0)
 
 
 def _combine(parts: Sequence[_Part], weights: Sequence[float]) -> list[tuple[float, _Part, int]]:
@@ -100,7 +108,7 @@ def _combine(parts: Sequence[_Part], weights: Sequence[float]) -> list[tuple[flo
 
 
 def _signals(part: _Part, place: int) -> list[Signal]:
-    """The features that most set a candidate apart from its strongest rival: how its score falls with the rival's value."""
+    """What most sets a candidate apart: how far its score would fall with its strongest rival's value of a feature."""
     values = part.features.values
     rival = next((values[other] for other in part.order if other != place), np.zeros_like(values[place]))
     swapped = np.where(np.eye(len(rival), dtype=np.bool_), rival, values[place])

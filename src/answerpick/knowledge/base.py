@@ -54,7 +54,9 @@ class KnowledgeBase:
         self._mirrors_a_file = False
 
     @classmethod
-    def open(cls, path: FileName, *, encoder: str | None = None, create: bool = True, progress: Progress = silent) -> Self:
+    def open(
+        cls, path: FileName, *, encoder: str | None = None, create: bool = True, progress: Progress = silent
+    ) -> Self:
         """Open a knowledge base file, or with ":memory:" one that is never saved.
 
         `encoder` is a hub name, a folder, "none" for words alone, or "auto" to follow the entries' language. It is

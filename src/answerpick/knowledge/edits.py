@@ -66,7 +66,9 @@ def plan_remove(store: Store, ids: Sequence[str]) -> Plan:
 
 def require_known(unknown: Sequence[str]) -> None:
     if unknown:
-        raise InputError(f"No entry has the id {listed(unknown)}. `answerpick list` shows the ids. Nothing was changed.")
+        raise InputError(
+            f"No entry has the id {listed(unknown)}. `answerpick list` shows the ids. Nothing was changed."
+        )
 
 
 def plan_import(
@@ -94,10 +96,14 @@ def plan_import(
         missing = [id for id, stored in old.items() if id not in new and stored.source != EDITOR]
         notes = list(reading.notes)
         if missing and not sync:
-            notes.append(f"Kept {_entries(len(missing))} no longer in the file: {listed(missing)}. --sync removes them.")
+            notes.append(
+                f"Kept {_entries(len(missing))} no longer in the file: {listed(missing)}. --sync removes them."
+            )
         if edited := [id for id, stored in new.items() if stored.entry != stored.imported]:
             notes.append(f"Kept editors' changes to {_entries(len(edited))}: {listed(edited)}.")
-        report = Report(source, removed=missing if sync else (), merged=reading.merged, skipped=reading.skipped, notes=notes)
+        report = Report(
+            source, removed=missing if sync else (), merged=reading.merged, skipped=reading.skipped, notes=notes
+        )
         _record(plan, report, old, new)
     return plan
 

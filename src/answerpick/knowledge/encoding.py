@@ -57,10 +57,10 @@ def _encode(
     missing = [row for row in dict.fromkeys(rows) if row.digest() not in found]
     vectors: dict[bytes, bytes] = {}
     for start in range(0, len(missing), _BATCH):
-        progress("Encoding", start, len(missing))
         if store and vectors:
             store.put_vectors(encoder.fingerprint, vectors)
             vectors = {}
+        progress("Encoding", start, len(missing))
         batch = missing[start : start + _BATCH]
         for row, vector in zip(batch, row_vectors.encode(batch, encoder), strict=True):
             vectors[row.digest()] = vector.tobytes()

@@ -26,7 +26,7 @@ def evaluate(answerer: Answerer, examples: Sequence[Example], progress: Progress
     results, baseline = [], []
     for done, example in enumerate(examples, 1):
         results.append(answerer.ask(example.question, DEPTH, index.alive))
-        entries, _ = plain_bm25(index, query_of(example.question, None))
-        baseline.append([index.entry(place).id for place in entries[:DEPTH]])
+        entries, _ = plain_bm25(index, query_of(example.question, None), DEPTH)
+        baseline.append([index.record(place).id for place in entries])
         progress("Asking", done, len(examples))
     return Evaluation(examples, results, baseline)

@@ -19,7 +19,7 @@ from answerpick.search.segment import Columns, Segment
 from answerpick.store import Change, Store
 
 # Raise this when the index's arrays, or the way text becomes terms, changes.
-_LAYOUT = 1
+_LAYOUT = 2
 # A smaller index is built as quickly as it is loaded.
 _FEWEST_ROWS_TO_CACHE = 300
 _MOST_DRIFT, _MOST_DRIFT_SHARE = 300, 0.01
@@ -66,6 +66,7 @@ class Follower:
                 return known
             same_encoder = known and known.change.settings.fingerprint == head.settings.fingerprint
             encoder = known.encoder if known and same_encoder else load_encoder(head.settings.encoder)
+            index: Index | None
             if known and same_encoder:
                 number, token, index = known.change.number, known.change.token, known.index
             else:

@@ -31,8 +31,13 @@ def apply(store: Store, planner: Callable[[], Plan], encoder: str | None, progre
                 store.put_vectors(ready.settings.fingerprint, ready.vectors)
             store.commit(ready.plan.summary, ready.plan.edits, ready.settings)
     reports = ready.plan.reports or [Report(EDITOR)]
-    if ready.settings.automatic and (ready.head.settings.encoder, ready.settings.encoder) == (models.ENGLISH, models.MULTILINGUAL):
-        note = f"The entries are no longer all English, so they now use the multilingual encoder, {models.MULTILINGUAL}."
+    if ready.settings.automatic and (ready.head.settings.encoder, ready.settings.encoder) == (
+        models.ENGLISH,
+        models.MULTILINGUAL,
+    ):
+        note = (
+            f"The entries are no longer all English, so they now use the multilingual encoder, {models.MULTILINGUAL}."
+        )
         reports[-1] = replace(reports[-1], notes=[*reports[-1].notes, note])
     return reports
 

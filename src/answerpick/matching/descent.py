@@ -26,7 +26,7 @@ def descend(
     schedule: Schedule,
     random: np.random.Generator,
 ) -> None:
-    """Change `parameters` in place by Adam, at a rate that falls to zero. `gradients` takes places among `count` items."""
+    """Change `parameters` in place by Adam, at a falling rate. `gradients` takes places among `count` items."""
     per_pass = math.ceil(count / schedule.batch)
     passes = max(schedule.passes, math.ceil(schedule.fewest_steps / per_pass))
     batches = (batch for _ in range(passes) for batch in np.array_split(random.permutation(count), per_pass))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from answerpick.candidates import Candidates, Flags, Floats, Ints, Query
+from answerpick.candidates import Candidates, Flags, Floats, Ints, Query, runs
 
 _OF_A_ROW = ("similarity", "words", "word_pairs", "coverage", "opening", "focus", "length", "negation", "present")
 NAMES = (
@@ -36,6 +36,7 @@ _OPENING_WORDS = 16
 class Features:
     values: Floats  # (entries, features)
     exact: Flags  # (entries,) whether one of its phrasings is the question itself
+    opposite: Flags  # (entries,) whether one is the question with a negation added or taken away
     strength: Floats  # (rows,) how well each row matches
     starts: Ints  # (entries + 1,) each entry's first row
 
@@ -49,6 +50,9 @@ def features(query: Query, found: Candidates) -> Features:
     word_weights = found.weights[:words] / max(float(found.weights[:words].sum()), 1e-6)
     pair_weights = found.weights[words:] / max(float(found.weights[words:].sum()), 1e-6)
     has_word = np.sign(found.counts[:, :words])  # (rows, words)
+    topical = (~query.terms[:words] & 1).astype(np.float32)
+    shared = has_word @ topical
+    alike = ~found.passage & (found.content + topical.sum() - 2 * shared <= 1)  # all but one word of substance
     exact = (found.wording == np.uint64(query.wording)) & ~found.passage
 
     rows = np.empty((len(_OF_A_ROW), len(found.rows)), np.float32)
@@ -57,20 +61,20 @@ def features(query: Query, found: Candidates) -> Features:
     rows[2] = found.bm25[:, words:] @ pair_weights
     rows[3] = has_word @ word_weights
     rows[4] = _OPENING_WORDS / (found.first + _OPENING_WORDS) @ word_weights
-    rows[5] = has_word @ (~query.terms[:words] & 1).astype(np.float32) / (found.content + 0.5)
+    rows[5] = shared / (found.content + 0.5)
     rows[6] = np.log1p(found.length) / 5
-    rows[7] = (found.negated == query.negated) - 1  # -1 where only one of the two is negated
+    rows[7] = found.negated == query.negated
     rows[8] = 1
     strength = rows[0] + rows[1] / 2 + exact
 
     values = np.zeros((count, len(NAMES)), np.float32)
     group = found.owner * 2 + found.passage
-    groups = np.concatenate([[True], group[1:] != group[:-1]]).nonzero()[0]
+    groups = runs(group)[:-1]
     by_kind = np.zeros((count * 2, len(_OF_A_ROW)), np.float32)
     by_kind[group[groups]] = np.maximum.reduceat(rows, groups, axis=1).T
     values[:, : 2 * len(_OF_A_ROW)] = by_kind.reshape(count, -1)
 
-    starts = found.owner.searchsorted(np.arange(count + 1))
+    starts = runs(found.owner)
     first, sizes = starts[:-1], starts[1:] - starts[:-1]
     values[:, COLUMN["similarity"]] = np.maximum.reduceat(found.cosine, first)
     values[:, COLUMN["mean_similarity"]] = np.add.reduceat(found.cosine, first) / sizes
@@ -87,7 +91,9 @@ def features(query: Query, found: Candidates) -> Features:
         values[:, COLUMN["chinese"]] = 1
         values[:, COLUMN["chinese_share"]] = values[:, COLUMN["share"]]
         values[:, COLUMN["chinese_coverage"]] = values[:, COLUMN["coverage"]]
-    return Features(values, np.logical_or.reduceat(exact, first), strength, starts)
+    # 2 where an alike phrasing agrees about negation, else 1 where one disagrees.
+    opposite = np.maximum.reduceat(alike * (rows[7] + 1), first) == 1
+    return Features(values, np.logical_or.reduceat(exact, first), opposite, strength, starts)
 
 
 def _neighbourhood(found: Candidates, strength: Floats, count: int) -> tuple[Floats, Floats, float]:

@@ -44,7 +44,7 @@ class Lists:
 class Capacity:
     """What a fit may add to its starting point: weights on `columns`, and hidden `units`.
 
-    `caution` is how many questions' worth of evidence holds it to that starting point.
+    `caution` is the precision of a normal prior that holds each weight to its start, so more data loosens the hold.
     """
 
     columns: Sequence[int]
@@ -54,7 +54,7 @@ class Capacity:
 
 def fit_order(lists: Lists, start: Scorer, capacity: Capacity, random: np.random.Generator) -> Scorer:
     """Maximise the probability that a softmax over each list picks a right candidate."""
-    lists = lists[lists.right.any(axis=1)]
+    lists = lists[np.flatnonzero(lists.right.any(axis=1))]
 
     def gradient(scores: Floats, batch: Ints) -> Floats:
         return choice_gradient(np.where(lists.present[batch], scores, -np.inf), lists.right[batch])
@@ -101,8 +101,10 @@ def _fit(
     inputs, base, weight = (values - centre) @ whiten, start(values), weight / weight.mean()
 
     width, units = len(spread), capacity.units
-    hidden = random.normal(0, width**-0.5, (width, units))
-    net = Scorer(*(np.float32(array) for array in (np.zeros(width), np.zeros(1), hidden, np.zeros(units), np.zeros(units))))
+    drawn = random.normal(0, width**-0.5, (width, units))
+    net = Scorer(
+        *(array.astype(np.float32) for array in (np.zeros(width), np.zeros(1), drawn, np.zeros(units), np.zeros(units)))
+    )
     decay = capacity.caution / len(values)
 
     def gradients(batch: Ints) -> list[Floats]:
@@ -112,7 +114,7 @@ def _fit(
         slope = (gradient(scores, batch) * weight[batch, None]).ravel() / len(batch)
         inner = slope[:, None] * net.output * (active > 0)
         return [
-            slope @ x + decay * net.linear,
+            slope @ x + decay * (whiten @ net.linear) @ whiten,
             slope.sum(keepdims=True) + decay * net.bias,
             x.T @ inner + decay * net.hidden,
             inner.sum(axis=0),

@@ -21,6 +21,8 @@ DEFAULTS = Path(__file__).with_name("defaults.json")
 TRUST_EXTRAS = ("lead",)
 EXACT_BONUS = 50
 _EXACT_TRUST = 0.99
+# Encoders hardly notice a negation, and labelled data has too few such pairs to learn from.
+_OPPOSITE_PENALTY, _OPPOSITE_TRUST = 2, 0.6
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +38,7 @@ class Ranker:
 
     def rank(self, found: Candidates, features: Features) -> Ranking:
         scores = self.order(features.values) + features.exact * np.float32(EXACT_BONUS)
+        scores[features.opposite] -= _OPPOSITE_PENALTY
         order = np.lexsort((found.keys, -scores))
         best = order[0]
         lead = shares(scores[order], found.answer_keys[order])
@@ -43,6 +46,7 @@ class Ranker:
         if not features.exact[best]:
             judged = np.append(features.values[best], lead[0])
             trust = 1 / (1 + math.exp(-max(float(self.trust(judged)), -50)))
+            trust *= _OPPOSITE_TRUST if features.opposite[best] else 1
         # Entries that won through the very same phrasing differ in something that the question did not say.
         row = features.best_row(best)
         twins = found.owner[(found.wording == found.wording[row]) & ~found.passage]

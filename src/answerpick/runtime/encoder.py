@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from answerpick.errors import ModelError
 from answerpick.runtime import tokens
 from answerpick.runtime.manifest import Manifest
-from answerpick.runtime.network import Network, Run
+from answerpick.runtime.network import Input, Network
 
 Vectors = NDArray[np.float32]
 
@@ -56,9 +56,9 @@ class FolderEncoder:
         return self._tokens(text.lower() if self._manifest.lower_case else text)
 
     def _encode(self, prefix: str, texts: Sequence[str]) -> Vectors:
-        return np.array(self._network.map(self._vector, [self._ids(prefix + text) for text in texts]), np.float32)
+        return np.array(self._network.map([Input(self._ids(prefix + text)) for text in texts], self._pool), np.float32)
 
-    def _vector(self, run: Run, ids: list[int]) -> Vectors:
-        states = run(ids, None)  # (length, width)
+    def _pool(self, states: Vectors) -> Vectors:
+        """(length, width) to a unit vector."""
         vector: Vectors = states[0] if self._manifest.pooling == "cls" else states.sum(axis=0)
         return vector / max(float(vector @ vector) ** 0.5, 1e-12)

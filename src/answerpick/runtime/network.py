@@ -5,20 +5,29 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from answerpick.runtime.manifest import GRAPH, Manifest, damaged
 
-T = TypeVar("T")
-Run = Callable[[Sequence[int], Sequence[int] | None], NDArray[np.float32]]
+Output = NDArray[np.float32]
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-# A short text's matrices are too small to keep more threads busy.
 _THREADS_FOR_ONE_TEXT = min(CORES, 4)
 _FEW_TEXTS = 8
+_SHORT_TEXT = 40
+
+
+class Input(NamedTuple):
+    """Token ids, and for a pair of texts, which one each token is from."""
+
+    ids: Sequence[int]
+    type_ids: Sequence[int] | None = None
+
+
+Run = Callable[[Input], Output]
 
 
 class Network:
@@ -28,16 +37,17 @@ class Network:
         self._folder = folder
         self._manifest = manifest
 
-    def map(self, work: Callable[[Run, T], NDArray[Any]], items: Sequence[T]) -> list[NDArray[Any]]:
-        """Call `work(run, item)` for each item, where `run(ids, type_ids)` gives the graph's output.
+    def map(self, inputs: Sequence[Input], finish: Callable[[Output], Output]) -> list[Output]:
+        """`finish` of the graph's output for each input.
 
-        A few items share the cores within each run; many get a core each, which wastes less.
+        Many inputs get a core each. A few long ones share the cores within each run. A short one stays on one core,
+        since handing out such small products can cost more than it saves.
         """
-        if len(items) <= _FEW_TEXTS:
-            return [work(self._wide, item) for item in items]
+        if len(inputs) <= _FEW_TEXTS:
+            return [finish((self._wide if len(each.ids) > _SHORT_TEXT else self._narrow)(each)) for each in inputs]
         run = self._narrow
         with ThreadPoolExecutor(CORES) as pool:
-            return list(pool.map(lambda item: work(run, item), items))
+            return list(pool.map(lambda each: finish(run(each)), inputs))
 
     @cached_property
     def _wide(self) -> Run:
@@ -62,14 +72,15 @@ class Network:
         inputs = {value.name for value in session.get_inputs()}
         output = [session.get_outputs()[0].name]
 
-        def run(ids: Sequence[int], type_ids: Sequence[int] | None) -> NDArray[np.float32]:
+        def run(each: Input) -> Output:
+            ids, type_ids = each
             tokens = np.array([ids], np.int64)
             feed = {"input_ids": tokens}
             if "token_type_ids" in inputs:
                 feed["token_type_ids"] = np.array([type_ids or [0] * len(ids)], np.int64)
             if "attention_mask" in inputs:
                 feed["attention_mask"] = np.ones_like(tokens)
-            result: NDArray[np.float32] = session.run(output, feed)[0][0]
+            result: Output = session.run(output, feed)[0][0]
             return result
 
         return run

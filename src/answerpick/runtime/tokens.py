@@ -32,7 +32,9 @@ class HubTokens:
         self._tokenizer = Tokenizer.from_file(str(file))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(max_tokens)
-        self.unknown: int | None = self._tokenizer.token_to_id(getattr(self._tokenizer.model, "unk_token", None) or "<unk>")
+        self.unknown: int | None = self._tokenizer.token_to_id(
+            getattr(self._tokenizer.model, "unk_token", None) or "<unk>"
+        )
 
     def __call__(self, text: str) -> list[int]:
         ids: list[int] = self._tokenizer.encode(text).ids

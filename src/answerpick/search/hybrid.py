@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from answerpick.candidates import Candidates, Flags, Floats, Ints, Query, spans
+from answerpick.candidates import Candidates, Flags, Floats, Ints, Query, runs, spans
 from answerpick.search import lexical, vectors
 from answerpick.search.index import Found, Index
 
@@ -11,7 +11,7 @@ _SHORTLIST = 400
 # Entries with many rows are costly to rank, so fewer of them are taken.
 _FEWEST_CANDIDATES, _MOST_ROWS = 8, 1_200
 # The commonest terms are the costliest and say least. They wait for the ranker, which reads every term.
-_POSTINGS_BUDGET = 8_000
+_POSTINGS_BUDGET = 5_000
 _FUNCTION_WORD_WEIGHT = 0.4
 _PAIR_WEIGHT = 0.35
 _LEXICAL_SHARE = 0.5
@@ -33,20 +33,20 @@ class Search:
         self._rough = words
         if query.vector is not None:
             self._vector = vectors.quantise(query.vector)
-            self._scale = vectors.scales(self._vector)
+            self._scale = float(vectors.dots(self._vector[None], self._vector)[0] or 1) ** -0.5
             signs = vectors.signs(self._vector[None])
-            distances = np.concatenate([vectors.differing_signs(part.signs, signs) for part in index.segments])
+            distances = np.concatenate([part.scanner.distances(signs) for part in index.segments])
             self._rough = words - distances * np.float32(_COSINE_PER_SIGN / len(self._vector) / (1 - unrelated))
         rows = self._shortlist()
         scores = words[rows]
         if query.vector is not None:
             scores += self._cosines(index.vectors(rows), index.scales[rows])
-        self._leaders, _ = _by_best_row(index, rows, scores)
+        self._entries, self._scores = _best_rows(index, rows, scores)
 
     def candidates(self, also: Ints | None = None) -> Candidates:
         """The best entries, and those in `also`, with everything that features need."""
         index, query = self._index, self._query
-        entries = self._leaders[:CANDIDATES]
+        entries = _leaders(index, self._entries, self._scores, CANDIDATES)
         sizes = index.row_counts[entries]
         if sizes.sum() > _MOST_ROWS:
             entries = entries[: max(_FEWEST_CANDIDATES, int(sizes.cumsum().searchsorted(_MOST_ROWS)))]
@@ -84,11 +84,13 @@ class Search:
 
     def order(self, count: int) -> Ints:
         """The first `count` entries in first-stage order. A longer list only adds to the end of a shorter one."""
-        if count <= len(self._leaders):
-            return self._leaders[:count]
+        index = self._index
+        leaders = _leaders(index, self._entries, self._scores, count)
+        if len(leaders) == count:
+            return leaders
         rows = np.arange(len(self._rough)) if self._allowed is None else self._allowed.nonzero()[0]
-        others, _ = _by_best_row(self._index, rows, self._rough[rows])
-        return np.concatenate([self._leaders, others[~np.isin(others, self._leaders)]])[:count]
+        others = _leaders(index, *_best_rows(index, rows, self._rough[rows]), count)
+        return np.concatenate([leaders, others[~np.isin(others, leaders)]])[:count]
 
     def _lexical_scores(self, found: Found) -> Floats:
         index, query = self._index, self._query
@@ -97,36 +99,46 @@ class Search:
         rarest = self._frequencies.argsort(kind="stable")
         frequencies = self._frequencies[rarest]
         # The term that crosses the budget is still read, so a question of common words has something to go on.
-        budget = max(_POSTINGS_BUDGET, index.rows // 4) * (8 if query.vector is None else 1)
+        budget = max(_POSTINGS_BUDGET, index.rows // 6) * (8 if query.vector is None else 1)
         used = rarest[frequencies.cumsum() - frequencies < budget]
         return index.bm25(found, used, weights)
 
     def _shortlist(self) -> Ints:
         rows = None if self._allowed is None else self._allowed.nonzero()[0]
         scores = self._rough if rows is None else self._rough[rows]
-        # Every row that ties with the last is kept, so that the order of rows cannot matter.
-        floor = np.partition(scores, -_SHORTLIST)[-_SHORTLIST] if len(scores) > _SHORTLIST else -np.inf
-        best = (scores >= floor).nonzero()[0]
+        best = _highest(scores, _SHORTLIST)
         return best if rows is None else rows[best]
 
     def _cosines(self, rows: vectors.Bytes, scales: Floats) -> Floats:
-        result: Floats = (vectors.dots(rows, self._vector) * scales * self._scale - self._unrelated) / (1 - self._unrelated)
+        spread = 1 - self._unrelated
+        result: Floats = vectors.dots(rows, self._vector) * scales * (self._scale / spread) - self._unrelated / spread
         return result
 
 
-def plain_bm25(index: Index, query: Query) -> tuple[Ints, Floats]:
-    """The entries that share a word with the query, and their best rows' textbook BM25 scores, best first."""
+def plain_bm25(index: Index, query: Query, count: int) -> tuple[Ints, Floats]:
+    """The best entries that share a word with the query, and every row's textbook BM25 score."""
     found, frequencies = index.find(query.terms)
     used = np.arange(len(query.terms) if query.chinese else query.words)
     scores = index.bm25(found, used, lexical.idf(frequencies, index.rows))
     rows = (scores if index.alive is None else scores * index.alive).nonzero()[0]
-    return _by_best_row(index, rows, scores[rows]) if len(rows) else (rows, scores[rows])
+    return _leaders(index, *_best_rows(index, rows, scores[rows]), count) if len(rows) else rows, scores
 
 
-def _by_best_row(index: Index, rows: Ints, scores: Floats) -> tuple[Ints, Floats]:
-    """The rows' entries and scores, best first. Ties go by a hash of the id, which is the same in every index."""
-    owners = index.owner[rows]  # ascending
-    starts = np.concatenate([[True], owners[1:] != owners[:-1]]).nonzero()[0]
-    entries, best = owners[starts].astype(np.intp), np.maximum.reduceat(scores, starts)
-    order = np.lexsort((index.keys[entries], -best))
-    return entries[order], best[order]
+def _best_rows(index: Index, rows: Ints, scores: Floats) -> tuple[Ints, Floats]:
+    """The entries of these ascending rows, and each one's best score."""
+    owners = index.owner.take(rows)
+    starts = runs(owners)[:-1]
+    return owners[starts].astype(np.intp), np.maximum.reduceat(scores, starts)
+
+
+def _leaders(index: Index, entries: Ints, scores: Floats, count: int) -> Ints:
+    """The best entries in order. Ties go by a hash of the id, which is the same in every index."""
+    best = _highest(scores, count)
+    entries = entries[best]
+    return entries[np.lexsort((index.keys[entries], -scores[best]))[:count]]
+
+
+def _highest(scores: Floats, count: int) -> Ints:
+    """Where the highest scores are. All that tie with the last are kept, so that their order cannot matter."""
+    floor = np.partition(scores, -count)[-count] if len(scores) > count else -np.inf
+    return (scores >= floor).nonzero()[0]

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from answerpick.candidates import Flags, Floats, Ints, Keys, spans
 from answerpick.errors import InputError
-from answerpick.records import Entry, Filter
+from answerpick.records import Filter
 from answerpick.search import lexical
 from answerpick.search.lexical import Postings
-from answerpick.search.segment import Columns, Counts, Segment, tags_of
+from answerpick.search.segment import Columns, Counts, Record, Segment, tags_of
 from answerpick.text import terms
 
 Found = list[tuple[Ints, Ints]]  # For each segment, where each term's postings start and how many there are.
@@ -67,13 +67,14 @@ class Index:
         dead = (~alive).nonzero()[0]
         return Index(self.segments, alive, Postings.of(self.text(dead), self.length[dead]))
 
-    def entry(self, place: int) -> Entry:
+    def record(self, place: int) -> Record:
         for segment in self.segments:
             if place < len(segment.columns.keys):
                 break
             place -= len(segment.columns.keys)
         start = self._record_starts[segment is not self.segments[0]][place]
-        return Entry(*json.loads(segment.columns.records[start : start + segment.columns.record_sizes[place]].tobytes()))
+        encoded = segment.columns.records[start : start + segment.columns.record_sizes[place]]
+        return Record(*json.loads(str(encoded.data, "utf-8")))
 
     def text(self, rows: Ints) -> terms.Terms:
         """The rows' terms end to end, each row closed by a zero."""
@@ -112,7 +113,9 @@ class Index:
         chosen = self.live_entries.copy()
         for key, value in tags:
             if self.rows and not (self._tagged(key) & self.live_entries).any():
-                require_keys(where, {name for place in self._one_entry_per_tag() for name in self.entry(place).metadata})
+                require_keys(
+                    where, {name for place in self._one_entry_per_tag() for name in self.record(place).metadata}
+                )
             chosen &= self._tagged(value)
         rows = chosen.repeat(self.row_counts)
         return rows if self.alive is None else rows & self.alive
@@ -133,7 +136,10 @@ class Index:
         """BM25's allowance for each row's length. Phrasings and passages each have their own average."""
         passages = self.passage if self.alive is None else self.passage & self.alive
         phrasings = ~self.passage if self.alive is None else ~self.passage & self.alive
-        means = [max(int((self.length * kind).sum()), 1) / max(np.count_nonzero(kind), 1) for kind in (phrasings, passages)]
+        means = [
+            max(int((self.length * kind).sum()), 1) / max(int(np.count_nonzero(kind)), 1)
+            for kind in (phrasings, passages)
+        ]
         inverse = np.reciprocal(np.array(means, np.float32))
         return lexical.damping(self.length.astype(np.float32) * inverse.take(self.passage))
 
@@ -156,7 +162,7 @@ class Index:
         return result
 
     def _one_entry_per_tag(self) -> Ints:
-        keys, owners = (values[::2] for values in self._tags)
+        keys, owners = self._tags[0][::2], self._tags[1][::2]
         live = self.live_entries[owners]
         result: Ints = owners[live][np.unique(keys[live], return_index=True)[1]]
         return result
@@ -179,8 +185,11 @@ def require_keys(where: Filter, known: set[str]) -> None:
     """A misspelt key would otherwise look like a question with no answer."""
     for key in where:
         if key not in known:
-            raise InputError(f"No entry has the metadata key {key!r}. The keys are: {', '.join(sorted(known)) or 'none'}.")
+            raise InputError(
+                f"No entry has the metadata key {key!r}. The keys are: {', '.join(sorted(known)) or 'none'}."
+            )
 
 
 def _starts(sizes: Counts) -> Ints:
-    return sizes.cumsum(dtype=np.intp) - sizes
+    result: Ints = sizes.cumsum(dtype=np.intp) - sizes
+    return result

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from answerpick.candidates import Floats, Ints, Query
+from answerpick.candidates import Floats, Ints, Query, runs
 from answerpick.text.terms import Terms, pairs
 
 K1 = 1.2
@@ -31,11 +31,11 @@ class Postings:
         keys <<= np.uint64(32)
         keys |= np.concatenate([rows[word], rows[:-1][pair]])
         keys.sort()
-        runs = _runs(keys)
-        keys = keys[runs[:-1]]
+        edges = runs(keys)
+        keys = keys[edges[:-1]]
         terms = (keys >> np.uint64(32)).astype(np.uint32)
-        starts = _runs(terms)
-        return cls(terms[starts[:-1]], starts, keys.astype(np.int32), np.diff(runs).clip(max=255).astype(np.uint8))
+        starts = runs(terms)
+        return cls(terms[starts[:-1]], starts, keys.astype(np.int32), np.diff(edges).clip(max=255).astype(np.uint8))
 
     def find(self, terms: Terms) -> tuple[Ints, Ints]:
         """Where each term's postings start, and how many there are."""
@@ -58,7 +58,7 @@ def saturate(counts: NDArray[np.uint8] | Floats, damping: Floats) -> Floats:
 
 
 def matches(query: Query, text: Terms, lengths: NDArray[np.int32]) -> tuple[Floats, Floats]:
-    """How often each row has each of the query's terms (rows, terms), and where each word first stands (rows, words)."""
+    """How often each row has each query term (rows, terms), and where each word first stands (rows, words)."""
     width = len(query.terms)
     words = query.terms[: query.words]  # sorted
     # A table of low bits discards most of the text before the slower search.
@@ -81,10 +81,3 @@ def matches(query: Query, text: Terms, lengths: NDArray[np.int32]) -> tuple[Floa
     first = np.full(len(lengths) * query.words, np.inf, np.float32)
     np.minimum.at(first, row * query.words + word, (at - (ends - lengths - 1)[row]).astype(np.float32))
     return counts, first.reshape(len(lengths), query.words)
-
-
-def _runs(ordered: NDArray[np.unsignedinteger]) -> Ints:
-    """Where each run of equal values starts, and last the end."""
-    edges = np.ones(len(ordered) + 1, np.bool_)
-    np.not_equal(ordered[1:], ordered[:-1], out=edges[1:-1])
-    return edges.nonzero()[0]

@@ -4,8 +4,9 @@ import json
 from array import array
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,20 @@ from answerpick.search.rows import Row, rows_of
 from answerpick.text import terms
 
 Counts = NDArray[np.int32]
+
+
+class Record(NamedTuple):
+    """What a hit shows of an entry."""
+
+    id: str
+    answer: str
+    metadata: dict[str, str]
+    rows: list[str]  # each row's text; empty where that is the whole answer
+
+    @staticmethod
+    def encode(entry: Entry, rows: Sequence[Row]) -> bytes:
+        texts = ["" if row.text == entry.answer else row.text for row in rows]
+        return json.dumps([entry.id, entry.answer, entry.metadata, texts], ensure_ascii=False).encode()
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +61,10 @@ class Columns:
 
     @classmethod
     def of(
-        cls, entries: Sequence[Entry], encoder: Encoder | None, vectors_of: Callable[[Encoder, list[Row]], quantised.Bytes]
+        cls,
+        entries: Sequence[Entry],
+        encoder: Encoder | None,
+        vectors_of: Callable[[Encoder, list[Row]], quantised.Bytes],
     ) -> "Columns":
         grouped = [rows_of(entry, encoder) for entry in entries]
         rows = [row for group in grouped for row in group]
@@ -63,7 +81,7 @@ class Columns:
         function_words = np.add.reduceat(flat & 1, (lengths + 1).cumsum() - lengths - 1, dtype=np.int32)
         vectors = vectors_of(encoder, rows) if encoder and rows else np.zeros((len(rows), 0), np.int8)
         tags = [tags_of(entry.metadata) for entry in entries]
-        records = [json.dumps([e.id, e.questions, e.answer, e.metadata], ensure_ascii=False).encode() for e in entries]
+        records = [Record.encode(entry, group) for entry, group in zip(entries, grouped, strict=True)]
         return cls(
             keys=np.array([terms.key(entry.id) for entry in entries], np.uint64),
             answer_keys=np.array([terms.key(e.answer.strip() or f"\0{e.id}") for e in entries], np.uint64),
@@ -86,7 +104,7 @@ class Columns:
         return Columns(**{name: np.concatenate([mine, getattr(other, name)]) for name, mine in _arrays(self).items()})
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Segment:
     """Columns, and what makes them quick to search."""
 
@@ -97,6 +115,10 @@ class Segment:
     @classmethod
     def of(cls, columns: Columns, first_row: int = 0) -> "Segment":
         return cls(columns, Postings.of(columns.text, columns.length, first_row), quantised.signs(columns.vectors))
+
+    @cached_property
+    def scanner(self) -> quantised.SignScanner:
+        return quantised.SignScanner(self.signs)
 
     def save(self, folder: Path) -> None:
         for name, values in {**_arrays(self.columns), **_arrays(self.postings), "signs": self.signs}.items():

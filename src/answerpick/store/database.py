@@ -27,7 +27,7 @@ _DAMAGED = "is damaged. Restore it from a backup, or import its files into a new
 class Database:
     """Safe to share between threads. With no path it lives in memory.
 
-    It keeps SQLite's rollback journal: the one file is then whole between transactions, and opens in a read-only folder.
+    It keeps SQLite's rollback journal: the file is then whole between transactions, and opens in a read-only folder.
     """
 
     def __init__(self, path: Path | None, *, create: bool) -> None:

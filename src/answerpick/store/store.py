@@ -52,7 +52,9 @@ class Store:
         return next((value for (value,) in self.database.query("SELECT value FROM meta WHERE name = ?", name)), None)
 
     def set_remark(self, name: str, value: str) -> None:
-        self.database.query("INSERT INTO meta VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = ?", name, value, value)
+        self.database.query(
+            "INSERT INTO meta VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = ?", name, value, value
+        )
 
     def head(self) -> Change:
         """The latest change; number 0 if there has been none."""
@@ -103,7 +105,7 @@ class Store:
         ]
 
     def forget(self, summary: str, ids: Sequence[str], kept: Container[bytes], settings: Settings) -> None:
-        """Erase entries, their history, and all vectors but the `kept` ones. SQLite overwrites the freed space with zeros."""
+        """Erase entries, their history, and all vectors but the `kept` ones. SQLite zeroes the freed space."""
         with self.writing():
             self._log("forget", summary, settings)
             self.database.run_many("DELETE FROM entries WHERE id = ?", [(id,) for id in ids])

@@ -8,7 +8,9 @@ ENGLISH_FUNCTION_WORDS = frozenset(
     with would you your
     """.split()  # noqa: SIM905
 )
-FUNCTION_WORDS = ENGLISH_FUNCTION_WORDS | frozenset("的了吗呢啊呀吧嘛是在我你您他她它们这那个么什怎如何哪请和与或也都就还有要可以能")
+FUNCTION_WORDS = ENGLISH_FUNCTION_WORDS | frozenset(
+    "的了吗呢啊呀吧嘛是在我你您他她它们这那个么什怎如何哪请和与或也都就还有要可以能"
+)
 
 NEGATIONS = frozenset(["no", "not", "never", "without", "none", "nor", "neither", *"不没无未非"])
 
