@@ -22,7 +22,7 @@ USED = {
     "vectors": (
         [*WORDS, "similarity", "mean_similarity", "share", "chinese_share", "crowding"],
         ["phrasing_similarity", "answer_similarity", "share", "answer_coverage",
-         "rows", "question_length", "phrasing_word_pairs", "unseen_words"],
+         "rows", "question_length", "unseen_words", "rows_unseen", "rows_explained"],
     ),
     "words": (
         [*WORDS, "phrasing_words", "phrasing_focus", "answer_words"],
@@ -93,7 +93,7 @@ def fit(lists: Lists, for_order: list[str], for_trust: list[str]) -> Ranker:
     order = fit_order(
         lists, Scorer.weighing({}, NAMES), Capacity([NAMES.index(name) for name in for_order], caution=2), random
     )
-    capacity = Capacity([JUDGED.index(name) for name in for_trust])
+    capacity = Capacity([JUDGED.index(name) for name in for_trust], caution=0.2)
     return Ranker(order, fit_trust(*lists.best(order), lists.weight, Scorer.weighing({}, JUDGED), capacity, random))
 
 

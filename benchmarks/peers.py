@@ -22,8 +22,8 @@ DEFAULT = "sentence-transformers"
 _INT8_FILE = "onnx/model_qint8_avx512_vnni.onnx"
 _DEPTH = 30
 _BM25_WEIGHT = 0.02
-# Padding costs more than batching saves on a CPU: of 1, 4, 8 and 32, this was fastest for the ONNX back ends.
-_ONNX_BATCH = 1
+# The fastest of 1, 4, 8 and 32.
+_ONNX_BATCH = 8
 
 
 def sentence_transformers(model: str) -> Encode:
@@ -49,7 +49,6 @@ def fastembed_int8(model: str) -> Encode:
     name = f"int8/{Path(model).name}"
     TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, ModelSource(hf=model), 384, model_file=_INT8_FILE)
     network = TextEmbedding(name, specific_model_path=str(_exported(model)), threads=CORES)
-    network.model.tokenizer.no_padding()
     return lambda texts: np.array(list(network.embed(list(texts), batch_size=_ONNX_BATCH)), np.float32)
 
 

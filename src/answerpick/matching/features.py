@@ -18,6 +18,9 @@ NAMES = (
     "rows",
     "share",
     "crowding",
+    # An entry with many rows should have met the question's words and meaning before.
+    "rows_unseen",
+    "rows_explained",
     "chinese_share",
     "chinese_coverage",
     # The same for every candidate, so they bear on confidence rather than order.
@@ -87,6 +90,8 @@ def features(query: Query, found: Candidates) -> Features:
         values[:, COLUMN["share"]] = share
         values[:, COLUMN["crowding"]] = crowding
         values[:, COLUMN["explained"]] = explained
+    values[:, COLUMN["rows_unseen"]] = values[:, COLUMN["rows"]] * values[0, COLUMN["unseen_words"]]
+    values[:, COLUMN["rows_explained"]] = values[:, COLUMN["rows"]] * values[0, COLUMN["explained"]]
     if query.chinese:
         values[:, COLUMN["chinese"]] = 1
         values[:, COLUMN["chinese_share"]] = values[:, COLUMN["share"]]
