@@ -67,9 +67,7 @@ def describe(trial: Trial) -> dict[str, list]:
     with harness.knowledge_base(trial.name, trial.entries) as kb:
         answerer = kb._answerer()
     index, encoder = answerer.index, answerer.encoder
-    place = dict(
-        zip((entry.id for entry in trial.entries), index.places([entry.id for entry in trial.entries]), strict=True)
-    )
+    place, _ = index.places(entry.id for entry in trial.entries)
     lists: dict[str, list] = {kind: [] for kind in USED}
     for example, query in zip(
         trial.examples, analyse([each.question for each in trial.examples], encoder), strict=True

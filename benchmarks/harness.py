@@ -3,9 +3,12 @@
 import argparse
 import json
 import logging
+import shutil
 import sys
+import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +52,23 @@ def knowledge_base(name: str, entries: Sequence[Entry]) -> KnowledgeBase:
     kb.remove({entry.id for entry in kb.entries()} - {entry.id for entry in entries})
     kb.add(entries)
     return kb
+
+
+@contextmanager
+def scratch_copy(name: str, entries: Sequence[Entry]) -> Iterator[KnowledgeBase]:
+    """A copy of `knowledge_base(name, entries)` to edit or teach."""
+    knowledge_base(name, entries).close()
+    with (
+        tempfile.TemporaryDirectory(dir=WORK) as folder,
+        KnowledgeBase.open(shutil.copy(WORK / f"{name}.kb", folder)) as kb,
+    ):
+        yield kb
+
+
+def timed(work: Callable, *arguments: object) -> float:
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start
 
 
 def show(title: str, rows: Sequence[Sequence[object]]) -> None:

@@ -49,6 +49,8 @@ def fastembed_int8(model: str) -> Encode:
     name = f"int8/{Path(model).name}"
     TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, ModelSource(hf=model), 384, model_file=_INT8_FILE)
     network = TextEmbedding(name, specific_model_path=str(_exported(model)), threads=CORES)
+    # Left alone it reads 128 tokens of the English model's 256, and so less text than the others.
+    network.model.tokenizer.enable_truncation(models.load_encoder(model).max_tokens)
     return lambda texts: np.array(list(network.embed(list(texts), batch_size=_ONNX_BATCH)), np.float32)
 
 

@@ -73,6 +73,16 @@ def stackfaq(data: Path) -> Set:
     return Set(entries, valid=examples[::2], test=examples[1::2])
 
 
+def wikiqa(data: Path, split: str) -> dict[str, dict[str, bool]]:
+    """Each question that has an answer, with its sentences and whether each is right."""
+    pools: dict[str, dict[str, bool]] = defaultdict(dict)
+    for line in gzip.decompress((data / f"wikiqa/WikiQA-{split}.txt.gz").read_bytes()).decode().split("\n"):
+        if line:
+            question, sentence, label = line.split("\t")
+            pools[question][sentence] = pools[question].get(sentence, False) or label.strip() == "1"
+    return {question: pool for question, pool in pools.items() if any(pool.values())}
+
+
 def shipped(suffix: str) -> Set:
     """The project's own example, whose model-labelled questions serve as a validation split."""
     entries = read_entries(EXAMPLES / f"insurance-faq{suffix}.csv").entries

@@ -91,7 +91,7 @@ def importing(name: str, chosen: sets.Set, kb: KnowledgeBase) -> list[list]:
         sample = chosen.entries[repeat :: len(chosen.entries) // IMPORT_SAMPLE][:IMPORT_SAMPLE]
         for system, load in systems.items():
             settle()
-            times[system].append(timed(load, sample))
+            times[system].append(harness.timed(load, sample))
     rows = [[s, IMPORT_SAMPLE / median(times[s]), median(times[s]) / median(times[OURS])] for s in systems]
     return [["system", "answers a second", "times slower"], *rows]
 
@@ -122,24 +122,18 @@ def editing(name: str, chosen: sets.Set, kb: KnowledgeBase) -> list[list]:
         path = shutil.copy(harness.WORK / f"{name}.kb", folder)
         probe = sqlite3.connect(path, isolation_level=None)
         with KnowledgeBase.open(path) as copy:
-            asks = [timed(copy.ask, example.question) for example in chosen.test[:200]]
+            asks = [harness.timed(copy.ask, example.question) for example in chosen.test[:200]]
             edits, syncs = [], []
             for number, (entry, example) in enumerate(zip(chosen.entries, chosen.test[200:400], strict=False)):
                 new = Entry(f"new {number}", [], f"{number}. {entry.answer}")
-                edits.append(timed(copy.add, [new]) + timed(copy.ask, example.question))
-                syncs.append(timed(probe.execute, f"INSERT OR REPLACE INTO meta VALUES ('probe', '{number}')"))
+                edits.append(harness.timed(copy.add, [new]) + harness.timed(copy.ask, example.question))
+                syncs.append(harness.timed(probe.execute, f"INSERT OR REPLACE INTO meta VALUES ('probe', '{number}')"))
         probe.close()
     ask, edit, sync = (median(times) * 1e3 for times in (asks, edits, syncs))
     return [
         ["question, ms", "add then ask, ms", "sync, ms", "questions' worth"],
         [ask, edit, sync, (edit - sync) / ask],
     ]
-
-
-def timed(work: Callable, *arguments: object) -> float:
-    start = time.perf_counter()
-    work(*arguments)
-    return time.perf_counter() - start
 
 
 def settle() -> None:

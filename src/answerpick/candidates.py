@@ -36,6 +36,7 @@ class Candidates:
 
     entries: Ints  # (entries,) places in the index
     keys: Keys  # (entries,) hashes of the ids
+    digests: Keys  # (entries,) hashes of the ids and wording
     answer_keys: Keys  # (entries,) equal where the answers are the same text
     weights: Floats  # (terms,) how telling each of the query's terms is
     seen: Flags  # (terms,) whether any entry has the term

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from answerpick import formats
 from answerpick.cli import options
-from answerpick.cli.output import Bars, brief, say, say_json
+from answerpick.cli.output import Bars, brief, note, say, say_json
 from answerpick.errors import InputError
 from answerpick.knowledge.base import KnowledgeBase
 from answerpick.records import Columns, Result
@@ -31,6 +31,8 @@ def run(
     chosen = options.filter_of(where)
     columns = options.columns(question_column, answer_column, id_column)
     with Bars() as bars, _open(source, encoder, columns, bars) as kb:
+        if (promise := kb.promise) and promise.stale:
+            note(str(promise))
         for text in _lines() if question == "-" else [question]:
             result = kb.ask(text, top=top, where=chosen, explain=explain)
             if as_json:

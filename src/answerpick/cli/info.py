@@ -13,6 +13,9 @@ def run(path: options.Kb, as_json: options.Json = False) -> None:
         return
     say(f"Entries: {info.entries:,}")
     say(f"Encoder: {info.encoder or 'not yet chosen'}" + (" (follows the language)" if info.automatic_encoder else ""))
+    say(f"Learned: {'yes' if info.learned else 'no'}")
+    if info.promise:
+        say(f"Promise: {info.promise}")
     say(f"Format:  {info.format}")
     say("Sources:")
     for source, count in info.sources.items():

@@ -1,17 +1,14 @@
 """Answers questions from one snapshot of a knowledge base."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-import numpy as np
-
-from answerpick.candidates import Candidates, Flags, Query
+from answerpick.candidates import Flags, Query
+from answerpick.knowledge.model import Model
+from answerpick.knowledge.parts import Part
 from answerpick.matching.decision import SHORT_LIST, Policy
-from answerpick.matching.features import COLUMN, NAMES, Features, features
-from answerpick.matching.ranker import EXACT_BONUS, Ranker, default_ranker
 from answerpick.records import Hit, Result, Signal, checked_text
 from answerpick.runtime.encoder import Encoder
-from answerpick.search.hybrid import Search
 from answerpick.search.index import Index
 from answerpick.search.query import analyse
 from answerpick.text.passages import question_parts
@@ -19,25 +16,14 @@ from answerpick.text.passages import question_parts
 MAX_QUESTION = 20_000
 # Where a long message asks something outright, the rest is background, and cannot be answered by itself.
 _BACKGROUND = 0.3
-_SIGNALS_SHOWN = 6
-
-
-@dataclass(frozen=True, slots=True)
-class _Part:
-    """One part of a message, searched and scored."""
-
-    search: Search
-    found: Candidates
-    features: Features
-    ranker: Ranker
-    order: list[int]
-    confidence: list[float]
 
 
 @dataclass(frozen=True, slots=True)
 class Answerer:
     index: Index
     encoder: Encoder | None
+    model: Model | None = None
+    policy: Policy = field(default_factory=Policy)
 
     def ask(self, question: str, top: int, allowed: Flags | None, explain: bool = False) -> Result:
         """The first `top` hits among the `allowed` rows. Neither the decision nor any confidence depends on `top`."""
@@ -45,7 +31,9 @@ class Answerer:
         if not question.strip() or not self.index.rows or (allowed is not None and not allowed.any()):
             return Result(question, "none", [])
         asking, background = question_parts(question)
-        parts = [self._score(query, allowed) for query in analyse(asking + background, self.encoder)]
+        parts = [
+            self.refined(self.first_ranking(query, allowed)) for query in analyse(asking + background, self.encoder)
+        ]
         ranked = _combine(parts, [1.0] * len(asking) + [_BACKGROUND if asking else 1.0] * len(background))
 
         by_answer: dict[int, float] = {}
@@ -55,7 +43,7 @@ class Answerer:
                 break
         # Two parts may each be sure of a different answer, and only one can be the best.
         scale = 1 / max(1.0, sum(confidence for confidence in by_answer.values() if confidence > 0.5))
-        decision = Policy().decide([confidence * scale for confidence in by_answer.values()])
+        decision = self.policy.decide([round(confidence * scale, 4) for confidence in by_answer.values()])
 
         hits = [self._hit(confidence * scale, part, place, explain) for confidence, part, place in ranked[:top]]
         if top > len(hits):
@@ -64,35 +52,27 @@ class Answerer:
             hits += [self._hit_for(entry, 0, 0.0, ()) for entry in later[: top - len(hits)]]
         return Result(question, decision, hits)
 
-    def _score(self, query: Query, allowed: Flags | None) -> _Part:
-        search = Search(self.index, query, allowed, self.encoder.unrelated if self.encoder else 0.0)
-        found = search.candidates()
-        described = features(query, found)
-        ranker = default_ranker(vectors=query.vector is not None)
-        ranking = ranker.rank(found, described)
-        confidence = ranking.confidence * _grounds(query, described, ranking.order[0])
-        return _Part(search, found, described, ranker, ranking.order.tolist(), confidence.tolist())
+    def can_read(self, query: Query) -> bool:
+        """False where the encoder cannot read the text, which is then searched on words with the default ranker."""
+        return self.encoder is None or query.vector is not None
 
-    def _hit(self, confidence: float, part: _Part, place: int, explain: bool) -> Hit:
+    def first_ranking(self, query: Query, allowed: Flags | None) -> Part:
+        return Part.of(self.index, query, allowed, self.encoder.unrelated if self.encoder else 0.0)
+
+    def refined(self, part: Part) -> Part:
+        return part.refined(self.index, self.model) if self.model and self.can_read(part.query) else part
+
+    def _hit(self, confidence: float, part: Part, place: int, explain: bool) -> Hit:
         entry = int(part.found.entries[place])
         row = int(part.found.rows[part.features.best_row(place)] - self.index.first_row[entry])
-        return self._hit_for(entry, row, confidence, _signals(part, place) if explain else ())
+        return self._hit_for(entry, row, confidence, part.signals(place) if explain else ())
 
     def _hit_for(self, place: int, row: int, confidence: float, signals: Sequence[Signal]) -> Hit:
         id, answer, metadata, rows = self.index.record(place)
         return Hit(id, answer, round(confidence, 4), rows[row] or answer, metadata, signals)
 
 
-def _grounds(query: Query, described: Features, best: int) -> float:
-    """How far the ranker's confidence may stand. Words alone cannot vouch for an entry that lacks most of them."""
-    if described.exact[best]:
-        return 1.0
-    if query.vector is None:
-        return min(1.0, 2 * float(described.values[best, COLUMN["coverage"]]))
-    return float(query.words > 0)
-
-
-def _combine(parts: Sequence[_Part], weights: Sequence[float]) -> list[tuple[float, _Part, int]]:
+def _combine(parts: Sequence[Part], weights: Sequence[float]) -> list[tuple[float, Part, int]]:
     """Each candidate with the confidence of the part that suits it best, best first."""
     ranked = [
         (confidence * weight, part, place)
@@ -101,21 +81,7 @@ def _combine(parts: Sequence[_Part], weights: Sequence[float]) -> list[tuple[flo
     ]
     if len(parts) == 1:
         return ranked
-    best: dict[int, tuple[float, _Part, int]] = {}
+    best: dict[int, tuple[float, Part, int]] = {}
     for item in sorted(ranked, key=lambda item: -item[0]):
         best.setdefault(int(item[1].found.entries[item[2]]), item)
     return list(best.values())
-
-
-def _signals(part: _Part, place: int) -> list[Signal]:
-    """What most sets a candidate apart: how far its score would fall with its strongest rival's value of a feature."""
-    values = part.features.values
-    rival = next((values[other] for other in part.order if other != place), np.zeros_like(values[place]))
-    swapped = np.where(np.eye(len(rival), dtype=np.bool_), rival, values[place])
-    effects = part.ranker.order(values[place]) - part.ranker.order(swapped)
-    signals = [
-        Signal(NAMES[feature], round(float(values[place, feature]), 3), round(float(effects[feature]), 3))
-        for feature in (-np.abs(effects)).argsort(kind="stable")[:_SIGNALS_SHOWN]
-        if abs(effects[feature]) > 1e-3
-    ]
-    return [Signal("exact_phrasing", 1.0, EXACT_BONUS), *signals] if part.features.exact[place] else signals

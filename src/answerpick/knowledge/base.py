@@ -14,14 +14,16 @@ from answerpick.errors import InputError
 from answerpick.evaluation.evaluation import Evaluation
 from answerpick.knowledge import edits, evaluating, writing
 from answerpick.knowledge.asking import Answerer
+from answerpick.knowledge.checking import Clash, check
 from answerpick.knowledge.edits import Plan, Report
 from answerpick.knowledge.encoding import choose_encoder
 from answerpick.knowledge.following import Follower
+from answerpick.knowledge.learning import Learning, learn
 from answerpick.progress import Progress, silent
 from answerpick.records import Columns, Entry, Example, Filter, Hit, Reading, Result, checked_text, checked_texts
 from answerpick.runtime.models import canonical, load_encoder
 from answerpick.search.index import require_keys
-from answerpick.store import Change, Store
+from answerpick.store import Change, Promise, Store
 from answerpick.store.schema import FORMAT
 
 _log = logging.getLogger("answerpick")
@@ -37,6 +39,8 @@ class Info:
     entries: int
     encoder: str | None
     automatic_encoder: bool
+    learned: bool
+    promise: Promise | None
     sources: Mapping[str, int]
     changes: Sequence[Change]
 
@@ -95,6 +99,11 @@ class KnowledgeBase:
     def __len__(self) -> int:
         return sum(self._store.sources().values())
 
+    @property
+    def promise(self) -> Promise | None:
+        """The error rate that `learn` last promised, if one is in force."""
+        return self._store.head().settings.promise
+
     def ask(self, question: str, *, top: int = 3, where: Filter | None = None, explain: bool = False) -> Result:
         """Find the best entries among those whose metadata has every item of `where`.
 
@@ -127,6 +136,34 @@ class KnowledgeBase:
     def evaluate(self, examples: Iterable[Example]) -> Evaluation:
         """Ask every example's question, and score the results beside plain BM25."""
         return evaluating.evaluate(self._answerer(), list(examples), self._progress)
+
+    def learn(
+        self,
+        examples: Iterable[Example] = (),
+        *,
+        max_error: float | None = None,
+        reranker: str | None = None,
+        seed: int = 0,
+    ) -> Learning:
+        """Learn afresh from `examples` and the entries' phrasings, and adopt the result if it is better.
+
+        `max_error` sets the threshold so that at most that share of answers is wrong. `reranker` names a cross-encoder
+        to add as a feature. `undo` reverses it.
+        """
+        self._own_store()
+        return learn(
+            self._store,
+            self._follower.current(),
+            list(examples),
+            max_error=max_error,
+            reranker=reranker,
+            seed=seed,
+            progress=self._progress,
+        )
+
+    def check(self) -> list[Clash]:
+        """Find entries that conflict or take each other's questions."""
+        return check(self._answerer(), self._progress)
 
     def add(self, entries: Iterable[Entry]) -> Report:
         """Add entries. One with an id already in use replaces that entry."""
@@ -161,13 +198,15 @@ class KnowledgeBase:
         )
 
     def remove(self, ids: Iterable[str], *, forget: bool = False) -> Report:
-        """Remove entries. `forget` also erases their history and vectors, which cannot be undone."""
+        """Remove entries. `forget` also erases their history, their vectors and all learning, for good."""
         named = checked_texts(ids, "ids")
         if not forget or not named:
-            return self._apply(lambda: edits.plan_remove(self._store, named), None)[0]
-        self._own_store()
-        report = writing.forget(self._store, named, load_encoder(self._store.head().settings.encoder))
-        self._follower.erase_cache()
+            [report] = self._apply(lambda: edits.plan_remove(self._store, named), None)
+        else:
+            self._own_store()
+            report = writing.forget(self._store, named, load_encoder(self._store.head().settings.encoder))
+            self._follower.erase_cache()
+        _tell([report])
         return report
 
     def undo(self) -> Change:
@@ -196,11 +235,19 @@ class KnowledgeBase:
         with self._store.reading():
             settings, sources, changes = self._store.head().settings, self._store.sources(), self._store.log(10)
         encoder = None if settings.automatic and not settings.fingerprint else settings.encoder
-        return Info(FORMAT, sum(sources.values()), encoder, settings.automatic, sources, changes)
+        return Info(
+            FORMAT,
+            sum(sources.values()),
+            encoder,
+            settings.automatic,
+            bool(settings.model),
+            settings.promise,
+            sources,
+            changes,
+        )
 
     def _answerer(self) -> Answerer:
-        snapshot = self._follower.current()
-        return Answerer(snapshot.index, snapshot.encoder)
+        return self._follower.current().answerer
 
     def _apply(self, planner: Callable[[], Plan], encoder: str | None) -> list[Report]:
         self._own_store()

@@ -17,8 +17,7 @@ def evaluate(answerer: Answerer, examples: Sequence[Example], progress: Progress
     if not examples:
         raise InputError("There are no examples to evaluate. Give questions with the ids of their right entries.")
     index = answerer.index
-    named = list(dict.fromkeys(id for example in examples for id in example.ids))
-    if unknown := [id for id, place in zip(named, index.places(named), strict=True) if place < 0]:
+    if unknown := index.places(id for example in examples for id in example.ids)[1]:
         raise InputError(
             f"The examples name ids that no entry has: {listed(unknown)}. Correct them, or leave the id blank where "
             "declining is right."

@@ -1,5 +1,6 @@
 """Keeps an index in step with a store's log, whoever wrote to it, and keeps large indexes in the cache."""
 
+import logging
 import shutil
 import threading
 from collections.abc import Sequence
@@ -9,7 +10,10 @@ from pathlib import Path
 
 from answerpick import cache
 from answerpick.errors import StoreError
+from answerpick.knowledge.asking import Answerer
 from answerpick.knowledge.encoding import vectors_for
+from answerpick.knowledge.model import Model
+from answerpick.matching.decision import Policy
 from answerpick.progress import Progress
 from answerpick.records import Entry
 from answerpick.runtime.encoder import Encoder
@@ -18,8 +22,9 @@ from answerpick.search.index import Index
 from answerpick.search.segment import Columns, Segment
 from answerpick.store import Change, Store
 
+_log = logging.getLogger("answerpick")
 # Raise this when the index's arrays, or the way text becomes terms, changes.
-_LAYOUT = 2
+_LAYOUT = 3
 # A smaller index is built as quickly as it is loaded.
 _FEWEST_ROWS_TO_CACHE = 300
 _MOST_DRIFT, _MOST_DRIFT_SHARE = 300, 0.01
@@ -30,8 +35,7 @@ class Snapshot:
     """Everything needed to answer, as of one change."""
 
     change: Change
-    encoder: Encoder | None
-    index: Index
+    answerer: Answerer
 
 
 class Follower:
@@ -65,16 +69,17 @@ class Follower:
             if known and known.change == head:
                 return known
             same_encoder = known and known.change.settings.fingerprint == head.settings.fingerprint
-            encoder = known.encoder if known and same_encoder else load_encoder(head.settings.encoder)
+            encoder = known.answerer.encoder if known and same_encoder else load_encoder(head.settings.encoder)
             index: Index | None
             if known and same_encoder:
-                number, token, index = known.change.number, known.change.token, known.index
+                number, token, index = known.change.number, known.change.token, known.answerer.index
             else:
                 number, token, index = self._cached(encoder)
             # Only reading happens in the transaction, since it holds writers back.
             with self._store.reading():
                 if self._store.head() != head:
                     continue
+                model = self._model(head, encoder, known)
                 touched = self._store.touched_since(number, token) if index else None
                 if index and touched is not None and index.drift + len(touched) <= _drift_limit(index):
                     stored = list(self._store.get(touched).values())
@@ -85,7 +90,17 @@ class Follower:
                 index = Index([self._cache(Segment.of(columns), head, encoder)])
             elif touched:
                 index = index.edited(touched, columns)
-            return Snapshot(head, encoder, index)
+            promise = head.settings.promise
+            return Snapshot(head, Answerer(index, encoder, model, Policy(promise.threshold) if promise else Policy()))
+
+    def _model(self, head: Change, encoder: Encoder | None, known: Snapshot | None) -> Model | None:
+        settings = head.settings
+        if encoder and encoder.fingerprint != settings.fingerprint:
+            _log.warning("The files of %s have changed. Import any file again to store its vectors.", settings.encoder)
+            return None
+        if known and known.change.settings.model == settings.model:
+            return known.answerer.model
+        return Model.from_bytes(self._store.model(settings.model)) if settings.model else None
 
     def _cached(self, encoder: Encoder | None) -> tuple[int, str, Index | None]:
         folder = self._folder()

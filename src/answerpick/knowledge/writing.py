@@ -31,14 +31,7 @@ def apply(store: Store, planner: Callable[[], Plan], encoder: str | None, progre
                 store.put_vectors(ready.settings.fingerprint, ready.vectors)
             store.commit(ready.plan.summary, ready.plan.edits, ready.settings)
     reports = ready.plan.reports or [Report(EDITOR)]
-    if ready.settings.automatic and (ready.head.settings.encoder, ready.settings.encoder) == (
-        models.ENGLISH,
-        models.MULTILINGUAL,
-    ):
-        note = (
-            f"The entries are no longer all English, so they now use the multilingual encoder, {models.MULTILINGUAL}."
-        )
-        reports[-1] = replace(reports[-1], notes=[*reports[-1].notes, note])
+    reports[-1] = replace(reports[-1], notes=[*reports[-1].notes, *_news(ready.head.settings, ready.settings)])
     return reports
 
 
@@ -50,22 +43,42 @@ def forget(store: Store, ids: Sequence[str], encoder: Encoder | None) -> Report:
         require_known([id for id in ids if id not in known])
         others = (stored.entry for stored in store.entries() if stored.entry.id not in known)
         kept = {row.digest() for entry in others for row in rows_of(entry, encoder)}
-        store.forget(f"erasure of {len(known):,} of the entries", list(known), kept, store.head().settings)
-    return Report(EDITOR, removed=sorted(known))
+        before = store.head().settings
+        after = replace(before, model="", promise=None)
+        store.forget(f"erasure of {len(known):,} of the entries", list(known), kept, after)
+    return Report(EDITOR, removed=sorted(known), notes=_news(before, after))
+
+
+def _news(before: Settings, after: Settings) -> list[str]:
+    """What an edit did to the settings that its author may not expect."""
+    notes = []
+    if after.automatic and (before.encoder, after.encoder) == (models.ENGLISH, models.MULTILINGUAL):
+        notes.append(
+            f"The entries are no longer all English, so they now use the multilingual encoder, {after.encoder}."
+        )
+    if (before.model and not after.model) or (before.promise and not after.promise):
+        notes.append("What was learned, and any promise about errors, no longer applies. Run `answerpick learn` again.")
+    if after.promise and after.promise != before.promise:
+        notes.append(str(after.promise))
+    return notes
 
 
 def _prepare(store: Store, planner: Callable[[], Plan], requested: str | None, progress: Progress) -> _Ready:
     with store.reading():
         head, plan = store.head(), planner()
         entries = [stored.entry for stored in plan.edits.values() if stored]
-        if not entries and requested is None:  # A removal needs no model.
-            return _Ready(head, plan, head.settings, {})
-        settings = choose_encoder(store, head.settings, requested, entries)
+        settings = head.settings
+        if plan.edits and settings.promise:
+            settings = replace(settings, promise=replace(settings.promise, stale=True))
+        if plan.edits and not entries and requested is None:  # A removal needs no model.
+            return _Ready(head, plan, settings, {})
+        settings = choose_encoder(store, settings, requested, entries)
     encoder = models.load_encoder(settings.encoder)
     settings = replace(settings, fingerprint=encoder.fingerprint if encoder else "")
+    if settings.fingerprint != head.settings.fingerprint:
+        settings = replace(settings, model="", promise=None)
+        entries += [stored.entry for stored in store.entries() if stored.entry.id not in plan.edits]
     if encoder is None:
         return _Ready(head, plan, settings, {})
-    if settings.fingerprint != head.settings.fingerprint:
-        entries += [stored.entry for stored in store.entries() if stored.entry.id not in plan.edits]
     rows = [row for entry in entries for row in rows_of(entry, encoder)]
     return _Ready(head, plan, settings, encode_missing(store, encoder, rows, progress))

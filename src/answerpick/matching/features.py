@@ -32,7 +32,7 @@ NAMES = (
 COLUMN = {name: place for place, name in enumerate(NAMES)}
 _NEIGHBOURS = 32
 _RIDGE = np.eye(_NEIGHBOURS, dtype=np.float32) * 0.3
-_OPENING_WORDS = 16
+OPENING_WORDS = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +46,12 @@ class Features:
     def best_row(self, entry: int) -> int:
         start = self.starts[entry]
         return int(start + self.strength[start : self.starts[entry + 1]].argmax())
+
+    def best_rows(self) -> Ints:
+        first = self.starts[:-1]
+        best = np.maximum.reduceat(self.strength, first).repeat(self.starts[1:] - first)
+        rows: Ints = np.flatnonzero(self.strength == best)
+        return rows[rows.searchsorted(first)]
 
 
 def features(query: Query, found: Candidates) -> Features:
@@ -63,7 +69,7 @@ def features(query: Query, found: Candidates) -> Features:
     rows[1] = found.bm25[:, :words] @ word_weights
     rows[2] = found.bm25[:, words:] @ pair_weights
     rows[3] = has_word @ word_weights
-    rows[4] = _OPENING_WORDS / (found.first + _OPENING_WORDS) @ word_weights
+    rows[4] = OPENING_WORDS / (found.first + OPENING_WORDS) @ word_weights
     rows[5] = shared / (found.content + 0.5)
     rows[6] = np.log1p(found.length) / 5
     rows[7] = found.negated == query.negated

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from answerpick.candidates import Flags, Floats, Ints
-from answerpick.matching.descent import Schedule, choice_gradient, descend, softmax
+from answerpick.matching.descent import Schedule, choice_gradient, descend, padded, softmax
 from answerpick.matching.scorer import Scorer
 
 _SCHEDULE = Schedule(rate=0.01, passes=8, batch=128, fewest_steps=800)
@@ -23,12 +23,10 @@ class Lists:
 
     @classmethod
     def of(cls, lists: Sequence[tuple[Floats, Flags]], weight: Floats) -> "Lists":
-        sizes = np.array([len(right) for _, right in lists])
-        present = np.arange(sizes.max()) < sizes[:, None]
-        values, right = np.zeros((*present.shape, lists[0][0].shape[1]), np.float32), np.zeros_like(present)
-        values[present] = np.concatenate([each for each, _ in lists])
-        right[present] = np.concatenate([each for _, each in lists])
-        return cls(values, present, right, weight.astype(np.float32))
+        values, right = zip(*lists, strict=True)
+        return cls(
+            padded(values), padded([np.ones_like(each) for each in right]), padded(right), weight.astype(np.float32)
+        )
 
     def __getitem__(self, questions: Ints | Flags) -> "Lists":
         return Lists(*(getattr(self, field.name)[questions] for field in fields(self)))
@@ -91,6 +89,8 @@ def _fit(
     random: np.random.Generator,
 ) -> Scorer:
     """Descend on whitened features, where one rate suits every direction, then fold the whitening into the weights."""
+    if not len(values) or not capacity.columns:
+        return start
     sample = values[present][:, capacity.columns]
     centre = np.zeros(values.shape[2], np.float32)
     centre[capacity.columns] = sample.mean(axis=0)

@@ -26,18 +26,13 @@ _OPPOSITE_PENALTY, _OPPOSITE_TRUST = 2, 0.6
 
 
 @dataclass(frozen=True, slots=True)
-class Ranking:
-    order: Ints  # places among the candidates, best first
-    confidence: Floats  # in that order
-
-
-@dataclass(frozen=True, slots=True)
 class Ranker:
     order: Scorer
     trust: Scorer
 
-    def rank(self, found: Candidates, features: Features) -> Ranking:
-        scores = self.order(features.values) + features.exact * np.float32(EXACT_BONUS)
+    def rank(self, found: Candidates, features: Features, scores: Floats) -> tuple[Ints, Floats]:
+        """Places among the candidates, best first, and their confidences in that order. `scores` come from `order`."""
+        scores = scores + features.exact * np.float32(EXACT_BONUS)
         scores[features.opposite] -= _OPPOSITE_PENALTY
         order = np.lexsort((found.keys, -scores))
         best = order[0]
@@ -55,7 +50,7 @@ class Ranker:
             tied[twins] = scores[best]
             order = np.lexsort((found.keys, -scores, -tied))
             lead = shares(tied[order], found.answer_keys[order])
-        return Ranking(order, lead * np.float32(trust))
+        return order, lead * np.float32(trust)
 
 
 def shares(scores: Floats, answer_keys: Keys) -> Floats:
@@ -67,7 +62,7 @@ def shares(scores: Floats, answer_keys: Keys) -> Floats:
 
 
 @cache
-def default_ranker(*, vectors: bool) -> Ranker:
-    """The shipped weights, for a question with a vector or with words alone."""
+def default_ranker(*, vectors: bool, names: tuple[str, ...] = NAMES) -> Ranker:
+    """The shipped weights, for a question with a vector or with words alone, over the features called `names`."""
     weights = json.loads(DEFAULTS.read_bytes())["vectors" if vectors else "words"]
-    return Ranker(Scorer.weighing(weights["order"], NAMES), Scorer.weighing(weights["trust"], NAMES + TRUST_EXTRAS))
+    return Ranker(Scorer.weighing(weights["order"], names), Scorer.weighing(weights["trust"], names + TRUST_EXTRAS))

@@ -27,13 +27,20 @@ def supports(config: Mapping[str, Any]) -> bool:
     )
 
 
+def is_classifier(config: Mapping[str, Any]) -> bool:
+    return any(name.endswith("ForSequenceClassification") for name in config.get("architectures") or ())
+
+
 def build(config: Mapping[str, Any], weights: Weights) -> onnx.ModelProto:
-    """A graph from `input_ids` and `token_type_ids` (1, length) to token states (1, length, width)."""
+    """A graph from `input_ids` and `token_type_ids` (1, length) to token states (1, length, width).
+
+    A classifier's graph goes on to its scores (1, labels).
+    """
     graph = _Bert(config, {name.removeprefix("bert."): array for name, array in weights.items()})
     states = graph.embeddings()
     for layer in range(config["num_hidden_layers"]):
         states = graph.layer(states, f"encoder.layer.{layer}")
-    return graph.model(states)
+    return graph.model(graph.classifier(states) if is_classifier(config) else states)
 
 
 class _Bert:
@@ -73,6 +80,11 @@ class _Bert:
         states = self._add_and_norm(attended, states, f"{name}.attention.output.LayerNorm")
         wide = self._op("Gelu", self._dense(states, f"{name}.intermediate.dense"), domain=_CONTRIB)
         return self._add_and_norm(self._dense(wide, f"{name}.output.dense"), states, f"{name}.output.LayerNorm")
+
+    def classifier(self, states: str) -> str:
+        first = self._op("Gather", states, self._constant(np.zeros(1, np.int64)), axis=1)
+        scores = self._dense(self._op("Tanh", self._dense(first, "pooler.dense")), "classifier")
+        return self._op("Flatten", scores)
 
     def model(self, output: str) -> onnx.ModelProto:
         inputs = [

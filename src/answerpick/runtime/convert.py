@@ -52,7 +52,7 @@ def convert(name: str, source: Path, target: Path, recipe: int) -> None:
         (_build_graph if ours else _quantise_graph)(weights, target / GRAPH)
         _copy_tokenizer(source, target)
         manifest.write(target)
-        vectors = FolderEncoder(target).questions(_UNRELATED)
+        unrelated = _unrelated(target) if manifest.contract == "Encoder" else 0.0
     except ModelError:
         raise
     except Exception as error:  # Three libraries read these files, each with errors of its own.
@@ -61,8 +61,12 @@ def convert(name: str, source: Path, target: Path, recipe: int) -> None:
     for file in [*sorted(weights.parent.glob(f"{weights.name}*")), source / TOKENIZER]:
         with file.open("rb") as handle:
             digest.update(hashlib.file_digest(handle, "sha256").digest())
-    unrelated = float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean())
     replace(manifest, fingerprint=digest.hexdigest()[:24], unrelated=round(unrelated, 2)).write(target)
+
+
+def _unrelated(folder: Path) -> float:
+    vectors = FolderEncoder(folder).questions(_UNRELATED)
+    return float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean())
 
 
 def _describe(name: str, source: Path) -> Manifest:
@@ -74,6 +78,8 @@ def _describe(name: str, source: Path) -> Manifest:
         elif kind not in ("Transformer", "Normalize"):
             raise ModelError(f"{name} has a {kind} module, which answerpick cannot run. Name another with --encoder.")
     config = _settings(source / "config.json")
+    if bert.is_classifier(config) and len(config.get("id2label", "01")) != 1:
+        raise ModelError(f"{name} sorts texts into classes. A reranker gives one score; name one of those.")
     sentence = _settings(source / "sentence_bert_config.json")
     limit = sentence.get("max_seq_length") or _settings(source / "tokenizer_config.json").get("model_max_length", 512)
     prompts = _settings(source / "config_sentence_transformers.json").get("prompts") or {}
@@ -82,7 +88,7 @@ def _describe(name: str, source: Path) -> Manifest:
         prompts = {"query": "query: ", "passage": "passage: "}
     tokens = HubTokens(source / TOKENIZER, 512)
     return Manifest(
-        contract="Encoder",
+        contract="PairScorer" if bert.is_classifier(config) else "Encoder",
         fingerprint="",
         max_tokens=min(limit, config.get("max_position_embeddings", 512), 512),
         pooling=pooling,

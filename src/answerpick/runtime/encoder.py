@@ -8,7 +8,6 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from answerpick.errors import ModelError
 from answerpick.runtime import tokens
 from answerpick.runtime.manifest import Manifest
 from answerpick.runtime.network import Input, Network
@@ -33,9 +32,7 @@ class FolderEncoder:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._manifest = Manifest.read(folder)
-        if self._manifest.contract != "Encoder":
-            raise ModelError(f"{folder} holds a {self._manifest.contract}, not an Encoder. Name an encoder instead.")
+        self._manifest = Manifest.read(folder, "Encoder")
         self._network = Network(folder, self._manifest)
         self.fingerprint = self._manifest.fingerprint
         self.max_tokens = self._manifest.max_tokens
@@ -56,7 +53,7 @@ class FolderEncoder:
         return self._tokens(text.lower() if self._manifest.lower_case else text)
 
     def _encode(self, prefix: str, texts: Sequence[str]) -> Vectors:
-        return np.array(self._network.map([Input(self._ids(prefix + text)) for text in texts], self._pool), np.float32)
+        return np.array(self._network.map(texts, lambda text: Input(self._ids(prefix + text)), self._pool), np.float32)
 
     def _pool(self, states: Vectors) -> Vectors:
         """(length, width) to a unit vector."""

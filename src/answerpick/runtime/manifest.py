@@ -35,11 +35,15 @@ class Manifest:
         (folder / MANIFEST).write_text(json.dumps({"format": FORMAT, **asdict(self)}, indent=2), encoding="utf-8")
 
     @classmethod
-    def read(cls, folder: Path) -> "Manifest":
+    def read(cls, folder: Path, contract: str) -> "Manifest":
         try:
             fields = json.loads((folder / MANIFEST).read_bytes())
             if fields.pop("format") > FORMAT:
                 raise ModelError(f"{folder} was written by a newer answerpick. Upgrade answerpick to use it.")
+            if fields["contract"] != contract:
+                raise ModelError(
+                    f"That model is a kind of {fields['contract']}, where {contract} is needed. Name another."
+                )
             return cls(**fields)
         except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
             raise damaged(folder, error) from error

@@ -1,11 +1,16 @@
 """Finds a model by hub name or folder, and prepares it once. Later uses touch only the cache."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 from answerpick import cache
 from answerpick.runtime.encoder import Encoder, FolderEncoder
 from answerpick.runtime.manifest import MANIFEST
+from answerpick.runtime.pairs import FolderPairScorer, PairScorer
+
+T = TypeVar("T")
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -26,7 +31,12 @@ def canonical(name: str) -> str:
 
 def load_encoder(name: str) -> Encoder | None:
     """The encoder for a canonical name; None for "none"."""
-    return None if name == NO_ENCODER else _encoder_in(model_folder(name))
+    return None if name == NO_ENCODER else _loaded(FolderEncoder, name)
+
+
+def load_pair_scorer(name: str) -> PairScorer:
+    """The cross-encoder for a canonical name."""
+    return _loaded(FolderPairScorer, name)
 
 
 def model_folder(name: str) -> Path:
@@ -48,10 +58,12 @@ def model_folder(name: str) -> Path:
     return folder
 
 
-def _encoder_in(folder: Path) -> Encoder:
-    return _shared_encoder(folder, cache.stamp(*folder.glob(MANIFEST)))
-
-
 @lru_cache(maxsize=4)
-def _shared_encoder(folder: Path, _version: str) -> Encoder:
-    return FolderEncoder(folder)
+def _shared(kind: Callable[[Path], T], folder: Path, _version: str) -> T:
+    return kind(folder)
+
+
+def _loaded(kind: Callable[[Path], T], name: str) -> T:
+    folder = model_folder(name)
+    model: T = _shared(kind, folder, cache.stamp(*folder.glob(MANIFEST)))
+    return model

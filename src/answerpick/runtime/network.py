@@ -37,17 +37,20 @@ class Network:
         self._folder = folder
         self._manifest = manifest
 
-    def map(self, inputs: Sequence[Input], finish: Callable[[Output], Output]) -> list[Output]:
-        """`finish` of the graph's output for each input.
+    def map(
+        self, texts: Sequence[str], prepare: Callable[[str], Input], finish: Callable[[Output], Output]
+    ) -> list[Output]:
+        """`finish` of the graph's output for each prepared text.
 
-        Many inputs get a core each. A few long ones share the cores within each run. A short one stays on one core,
+        Many texts get a core each. A few long ones share the cores within each run. A short one stays on one core,
         since handing out such small products can cost more than it saves.
         """
-        if len(inputs) <= _FEW_TEXTS:
-            return [finish((self._wide if len(each.ids) > _SHORT_TEXT else self._narrow)(each)) for each in inputs]
+        if len(texts) <= _FEW_TEXTS:
+            return [finish((self._wide if len(x.ids) > _SHORT_TEXT else self._narrow)(x)) for x in map(prepare, texts)]
         run = self._narrow
+        prepare(texts[0])  # Loads the tokenizer before the threads race to.
         with ThreadPoolExecutor(CORES) as pool:
-            return list(pool.map(lambda each: finish(run(each)), inputs))
+            return list(pool.map(lambda text: finish(run(prepare(text))), texts))
 
     @cached_property
     def _wide(self) -> Run:

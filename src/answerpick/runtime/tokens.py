@@ -40,6 +40,11 @@ class HubTokens:
         ids: list[int] = self._tokenizer.encode(text).ids
         return ids
 
+    def pair(self, first: str, second: str) -> tuple[list[int], list[int]]:
+        """The ids of two texts as one sequence, and which text each is from."""
+        encoding = self._tokenizer.encode(first, second)
+        return encoding.ids, encoding.type_ids
+
 
 class SentencePieces:
     """The XLM-R vocabulary in its original form, which loads in a third of the time and memory of its JSON.

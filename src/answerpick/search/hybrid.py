@@ -43,16 +43,14 @@ class Search:
             scores += self._cosines(index.vectors(rows), index.scales[rows])
         self._entries, self._scores = _best_rows(index, rows, scores)
 
-    def candidates(self, also: Ints | None = None) -> Candidates:
-        """The best entries, and those in `also`, with everything that features need."""
+    def candidates(self) -> Candidates:
+        """The best entries, with everything that features need."""
         index, query = self._index, self._query
         entries = _leaders(index, self._entries, self._scores, CANDIDATES)
         sizes = index.row_counts[entries]
         if sizes.sum() > _MOST_ROWS:
             entries = entries[: max(_FEWEST_CANDIDATES, int(sizes.cumsum().searchsorted(_MOST_ROWS)))]
-        if also is not None:
-            entries = np.array(list(dict.fromkeys([*entries.tolist(), *also.tolist()])))
-        sizes = index.row_counts[entries]
+            sizes = sizes[: len(entries)]
         rows, owner = spans(index.first_row[entries], sizes), np.arange(len(entries)).repeat(sizes)
         if self._allowed is not None:
             rows, owner = rows[self._allowed[rows]], owner[self._allowed[rows]]
@@ -62,6 +60,7 @@ class Search:
         return Candidates(
             entries=entries,
             keys=index.keys[entries],
+            digests=index.digests[entries],
             answer_keys=index.answer_keys[entries],
             weights=self._weights,
             seen=self._frequencies > 0,

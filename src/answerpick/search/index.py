@@ -5,7 +5,7 @@ index of the same entries would.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -31,6 +31,7 @@ class Index:
         self.alive = alive
         self._dead = dead
         self.keys: Keys = self._column("keys")
+        self.digests: Keys = self._column("digests")
         self.answer_keys: Keys = self._column("answer_keys")
         self.row_counts: Counts = self._column("row_counts")
         self.passage: Flags = self._column("passage")
@@ -99,11 +100,12 @@ class Index:
             np.add.at(scores, rows, gains * weights[used].repeat(sizes[used]))
         return scores
 
-    def places(self, ids: Sequence[str]) -> Ints:
-        """Where each id's entry is; -1 if there is none."""
+    def places(self, ids: Iterable[str]) -> tuple[dict[str, int], list[str]]:
+        """Where the entries with these ids are, and the ids that no entry has."""
         live = self.live_entries.nonzero()[0]
         place_of = dict(zip(self.keys[live].tolist(), live.tolist(), strict=True))
-        return np.array([place_of.get(terms.key(id), -1) for id in ids], np.intp)
+        found = {id: place_of.get(terms.key(id), -1) for id in dict.fromkeys(ids)}
+        return {id: place for id, place in found.items() if place >= 0}, [id for id in found if found[id] < 0]
 
     def allowed(self, where: Filter | None) -> Flags | None:
         """The live rows of the entries that have all this metadata; None for every row."""

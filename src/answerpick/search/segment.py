@@ -42,6 +42,7 @@ class Columns:
 
     # One value an entry.
     keys: Keys
+    digests: Keys
     answer_keys: Keys
     row_counts: Counts
     tag_counts: Counts
@@ -84,6 +85,9 @@ class Columns:
         records = [Record.encode(entry, group) for entry, group in zip(entries, grouped, strict=True)]
         return cls(
             keys=np.array([terms.key(entry.id) for entry in entries], np.uint64),
+            digests=np.array(
+                [terms.key(json.dumps([e.id, sorted(e.questions), e.answer])) for e in entries], np.uint64
+            ),
             answer_keys=np.array([terms.key(e.answer.strip() or f"\0{e.id}") for e in entries], np.uint64),
             row_counts=np.array([len(group) for group in grouped], np.int32),
             tag_counts=np.array([len(group) for group in tags], np.int32),

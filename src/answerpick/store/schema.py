@@ -17,6 +17,7 @@ MIGRATIONS = [
             change INTEGER NOT NULL, id TEXT NOT NULL, position INTEGER, body TEXT, PRIMARY KEY (change, id))""",
         """CREATE TABLE vectors (
             model TEXT NOT NULL, digest BLOB NOT NULL, vector BLOB NOT NULL, PRIMARY KEY (digest, model))""",
+        "CREATE TABLE models (name TEXT PRIMARY KEY, body BLOB NOT NULL)",
     ],
 ]
 FORMAT = len(MIGRATIONS)

@@ -105,11 +105,12 @@ class Store:
         ]
 
     def forget(self, summary: str, ids: Sequence[str], kept: Container[bytes], settings: Settings) -> None:
-        """Erase entries, their history, and all vectors but the `kept` ones. SQLite zeroes the freed space."""
+        """Erase entries, their history, every model, and all vectors but those `kept`. Freed space is zeroed."""
         with self.writing():
             self._log("forget", summary, settings)
             self.database.run_many("DELETE FROM entries WHERE id = ?", [(id,) for id in ids])
             list(self.database.query_keys("DELETE FROM history WHERE id IN ({keys})", ids))
+            self.database.query("DELETE FROM models")
             unused = [row for row in self.database.query("SELECT digest FROM vectors") if row[0] not in kept]
             self.database.run_many("DELETE FROM vectors WHERE digest = ?", unused)
 
@@ -124,6 +125,14 @@ class Store:
                 "INSERT INTO vectors VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
                 ((model, digest, vector) for digest, vector in vectors.items()),
             )
+
+    def model(self, name: str) -> bytes:
+        for (body,) in self.database.query("SELECT body FROM models WHERE name = ?", name):
+            return bytes(body)
+        raise self.database.damaged()
+
+    def put_model(self, name: str, body: bytes) -> None:
+        self.database.query("INSERT INTO models VALUES (?, ?) ON CONFLICT DO NOTHING", name, body)
 
     def _log(self, kind: Kind, summary: str, settings: Settings) -> int:
         number = self.head().number + 1
@@ -154,8 +163,8 @@ class Store:
     def _changes(self, clause: str, *values: object) -> list[Change]:
         rows = self.database.query(f"{_CHANGES} {clause}", *values)
         try:
-            return [Change(*row[:5], settings=Settings(**json.loads(row[5]))) for row in rows]  # type: ignore[misc]
-        except (ValueError, TypeError) as error:
+            return [Change(*row[:5], settings=Settings.from_json(row[5])) for row in rows]  # type: ignore[misc]
+        except (ValueError, TypeError, KeyError) as error:
             raise self.database.damaged() from error
 
     def _stored(self, body: str) -> Stored:
