@@ -17,13 +17,15 @@ class Query:
     """An analysed question.
 
     `terms` holds its `words` distinct words, then its distinct pairs of adjacent words. `pair_at[i, j]` is the place in
-    `terms` of word i followed by word j, or -1. `vector` is None when no encoder can read the text.
+    `terms` of word i followed by word j, or -1. `form` holds terms for how it opens and its function words.
+    `vector` is None when no encoder can read the text.
     """
 
     text: str
     terms: NDArray[np.uint32]
     words: int
     pair_at: Ints
+    form: NDArray[np.uint32]
     wording: int
     negated: bool
     chinese: bool
@@ -45,6 +47,7 @@ class Candidates:
     passage: Flags  # (rows,)
     wording: Keys  # (rows,)
     negated: Flags  # (rows,)
+    shapes: NDArray[np.uint16]  # (rows,)
     length: NDArray[np.int32]  # (rows,) terms
     content: NDArray[np.int32]  # (rows,) terms other than function words
     text: NDArray[np.uint32]  # the rows' terms end to end, each row closed by a zero

@@ -24,7 +24,7 @@ from answerpick.store import Change, Store
 
 _log = logging.getLogger("answerpick")
 # Raise this when the index's arrays, or the way text becomes terms, changes.
-_LAYOUT = 3
+_LAYOUT = 4
 # A smaller index is built as quickly as it is loaded.
 _FEWEST_ROWS_TO_CACHE = 300
 _MOST_DRIFT, _MOST_DRIFT_SHARE = 300, 0.01

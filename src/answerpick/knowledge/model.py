@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from answerpick.candidates import Candidates, Flags, Floats, Ints, Keys, Query
-from answerpick.matching import affinity, head, saving
+from answerpick.matching import affinity, cues, head, saving
 from answerpick.matching.affinity import Affinity, Pairs
+from answerpick.matching.cues import Cues
 from answerpick.matching.features import COLUMN, NAMES, Features
 from answerpick.matching.head import Head, Text
 from answerpick.matching.learning import Outcomes
@@ -65,6 +66,7 @@ class Model:
     familiar: Familiar
     lessons: Lessons
     affinity: Affinity
+    cues: Cues
     head: Head | None
     reranker: str | None
 
@@ -86,7 +88,8 @@ class Model:
         """Add the learned features of the `known` candidates. `base` holds the default ranker's scores."""
         chosen = known.nonzero()[0]
         parts = [rerank(self._scorer, index, query, found, features, base, chosen)] if self._scorer else []
-        parts.append(affinity.gaps(self.affinity(Pairs.of(query, found, features, chosen)), known[chosen]))
+        pairs = Pairs.of(query, found, features, chosen)
+        parts.append(affinity.gaps(np.concatenate([self.affinity(pairs), self.cues(pairs)], axis=1), known[chosen]))
         if self.head:
             classes = self.familiar.digests.searchsorted(found.digests[chosen])
             parts.append(head.head_features(self.head(Text.of(query)), classes))
@@ -110,12 +113,13 @@ _PARTS = {
     "familiar": Familiar,
     "lessons": Lessons,
     "affinity": Affinity,
+    "cues": Cues,
     "head": Head,
 }
 
 
 def feature_names(*, reranker: bool, with_head: bool) -> tuple[str, ...]:
-    return NAMES + RERANKER_NAMES * reranker + affinity.NAMES + head.NAMES * with_head
+    return NAMES + RERANKER_NAMES * reranker + affinity.NAMES + cues.NAMES + head.NAMES * with_head
 
 
 def rerank(

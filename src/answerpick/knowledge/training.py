@@ -13,6 +13,7 @@ from answerpick.knowledge.lessons import Question
 from answerpick.knowledge.model import RERANKER_NAMES, Familiar, Lessons, Model, feature_names, rerank
 from answerpick.matching import learning
 from answerpick.matching.affinity import AffinityStage, Pairs
+from answerpick.matching.cues import CuesStage
 from answerpick.matching.descent import padded
 from answerpick.matching.fitting import Lists
 from answerpick.matching.head import HeadStage, Text
@@ -24,8 +25,8 @@ from answerpick.runtime.pairs import PairScorer
 from answerpick.search.index import Index
 
 FEWEST_QUESTIONS = 40
-# The least share of questions that confidence expects to be out of scope.
-_OUT_OF_SCOPE = 0.1
+# The share of questions that confidence expects to be out of scope; and the least, where examples can show it.
+_OUT_OF_SCOPE, _LEAST_OUT_OF_SCOPE = 0.1, 0.05
 # A cross-encoder costs a hundred times the rest, so the ranker is fitted on a sample.
 _MOST_RERANKED = 2_500
 
@@ -85,10 +86,13 @@ def train(
     stacked = Lists.of([(each.values, each.right) for each in taught], weight[places])
     entries = padded([each.entries for each in taught], -1)
     pairs, base = Pairs.stack([each.pairs for each in taught]), padded([each.base for each in taught])
-    stages: list[Stage] = [AffinityStage(pairs, base, entries, stacked.right)]
+    stages: list[Stage] = [
+        AffinityStage(pairs, base, entries, stacked.right),
+        CuesStage(pairs, base, stacked.present, stacked.right),
+    ]
     if lessons.has_head(familiar):
         stages.append(_head_stage(index, familiar, questions, places, entries))
-    names = feature_names(reranker=bool(reranker), with_head=len(stages) > 1)
+    names = feature_names(reranker=bool(reranker), with_head=lessons.has_head(familiar))
     start = default_ranker(vectors=answerer.encoder is not None, names=names)
     folds = np.array([question.fold for question in teaching])
     fitted = learning.learn(stacked, folds, judged[places], stages, start, random, progress)
@@ -102,9 +106,9 @@ def train(
         old = answerer.model.lessons.recall(keys, old)
     order = keys.argsort(kind="stable")
     learned = Lessons(keys[order], new.right[order], new.confidence[order].astype(np.float32))
-    affinity, *head = fitted.stages
+    affinity, cues, *head = fitted.stages
     model = Model(
-        fitted.ranker.order, fitted.ranker.trust, familiar, learned, affinity, head[0] if head else None, reranker
+        fitted.ranker.order, fitted.ranker.trust, familiar, learned, affinity, cues, head[0] if head else None, reranker
     )
     return Trained(
         model, [q for q, kept in zip(questions, judged, strict=True) if kept], weight[judged], old[judged], new[judged]
@@ -164,7 +168,9 @@ def _weights(questions: Sequence[Question]) -> Floats:
     kinds = [(question.origin == "example", question.in_scope) for question in questions]
     count = Counter(kinds)
     inside, outside = count[True, True], count[True, False]
-    out_of_scope = max(_OUT_OF_SCOPE, outside / (inside + outside)) if inside >= FEWEST_QUESTIONS else _OUT_OF_SCOPE
+    out_of_scope = (
+        max(_LEAST_OUT_OF_SCOPE, outside / (inside + outside)) if inside >= FEWEST_QUESTIONS else _OUT_OF_SCOPE
+    )
     shares = {}
     for in_scope, total in ((True, 1 - out_of_scope), (False, out_of_scope)):
         real, other = count[True, in_scope], count[False, in_scope]

@@ -32,6 +32,8 @@ class Pairs:
     scales: Floats  # (candidates,)
     matches: Floats  # (candidates, terms, 2) BM25, and how early the word stands
     openings: Ints  # (candidates, OPENING_WORDS)
+    form: NDArray[np.uint32]  # (any,) as in the query
+    shapes: NDArray[np.uint16]  # (candidates,)
 
     @classmethod
     def of(cls, query: Query, found: Candidates, features: Features, chosen: Ints) -> "Pairs":
@@ -45,7 +47,14 @@ class Pairs:
         openings = found.text[np.minimum(ends - found.length[best, None] + np.arange(OPENING_WORDS), ends)]
         vector = np.zeros(found.vectors.shape[1], np.float32) if query.vector is None else query.vector
         return cls(
-            vector, _buckets(query.terms[:terms]), found.vectors[best], found.scales[best], matches, _buckets(openings)
+            vector,
+            _buckets(query.terms[:terms]),
+            found.vectors[best],
+            found.scales[best],
+            matches,
+            _buckets(openings),
+            query.form,
+            found.shapes[best],
         )
 
     @classmethod

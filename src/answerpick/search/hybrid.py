@@ -69,6 +69,7 @@ class Search:
             passage=index.passage[rows],
             wording=index.wording[rows],
             negated=index.negated[rows],
+            shapes=index.shapes[rows],
             length=length,
             content=index.content[rows],
             text=text,

@@ -37,6 +37,7 @@ class Index:
         self.passage: Flags = self._column("passage")
         self.wording: Keys = self._column("wording")
         self.negated: Flags = self._column("negated")
+        self.shapes: NDArray[np.uint16] = self._column("shapes")
         self.length: Counts = self._column("length")
         self.content: Counts = self._column("content")
         self.scales: Floats = self._column("scales")

@@ -30,6 +30,7 @@ def query_of(text: str, vector: Floats | None) -> Query:
         terms=np.concatenate([words, terms.pairs(words[first], words[second])]),
         words=len(words),
         pair_at=pair_at,
+        form=np.array([1, *(sum(sequence[:n]) * 7 % 2**32 for n in (1, 2)), *(t for t in place if t & 1)], np.uint32),
         wording=terms.wording(normalised),
         negated=not terms.NEGATION_TERMS.isdisjoint(place),
         chinese=bool(terms.HAS_HAN(text)),

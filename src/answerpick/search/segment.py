@@ -18,6 +18,7 @@ from answerpick.search import vectors as quantised
 from answerpick.search.lexical import Postings
 from answerpick.search.rows import Row, rows_of
 from answerpick.text import terms
+from answerpick.text.shapes import shape
 
 Counts = NDArray[np.int32]
 
@@ -51,6 +52,7 @@ class Columns:
     passage: Flags
     wording: Keys
     negated: Flags
+    shapes: NDArray[np.uint16]
     length: Counts
     content: Counts
     scales: Floats
@@ -95,6 +97,7 @@ class Columns:
             passage=np.array([row.passage for row in rows], np.bool_),
             wording=np.array(wording, np.uint64),
             negated=np.array(negated, np.bool_),
+            shapes=np.array([shape(row.text) for row in rows], np.uint16),
             length=lengths,
             content=lengths - function_words,
             scales=quantised.scales(vectors),
