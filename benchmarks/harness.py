@@ -3,7 +3,9 @@
 import argparse
 import json
 import logging
+import os
 import shutil
+import subprocess
 import sys
 import tempfile
 import time
@@ -16,6 +18,15 @@ from answerpick import Entry, KnowledgeBase, cache
 from answerpick.cli.output import say, say_table
 
 WORK = cache.folder("benchmarks")
+COMMAND = Path(sys.executable).with_name("answerpick")
+# A child inherits its parent's peak memory, so a small process starts the one that is measured.
+_METER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(time.perf_counter() - start, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
+"""
 
 
 def options(description: str | None, minutes: int) -> argparse.ArgumentParser:
@@ -69,6 +80,13 @@ def timed(work: Callable, *arguments: object) -> float:
     start = time.perf_counter()
     work(*arguments)
     return time.perf_counter() - start
+
+
+def metered(command: Sequence[object]) -> tuple[float, float]:
+    """A process's seconds and peak megabytes, with the model hub off."""
+    line = [sys.executable, "-c", _METER, *map(str, command)]
+    seconds, peak = subprocess.check_output(line, env=os.environ | {"HF_HUB_OFFLINE": "1"}).split()
+    return float(seconds), float(peak)
 
 
 def show(title: str, rows: Sequence[Sequence[object]]) -> None:

@@ -1,6 +1,8 @@
 """Accuracy, calibration and cost of `learn`. Run with --valid to choose settings; the default reads the test splits."""
 
 import random
+import shutil
+import tempfile
 import time
 from argparse import Namespace
 from collections.abc import Sequence
@@ -14,6 +16,7 @@ from answerpick.evaluation.calibration import calibration_error
 from answerpick.evaluation.intervals import estimate
 from answerpick.evaluation.metrics import ranking_scores
 from answerpick.formats.insuranceqa import read_pools
+from answerpick.runtime.models import ENGLISH
 from benchmarks import harness, sets
 
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
@@ -132,6 +135,41 @@ def promise(arguments: Namespace, seeds: int = 20, max_error: float = 0.05) -> R
     ]
 
 
+def cost(arguments: Namespace, steps: int = 24, batch: int = 32) -> Rows:
+    """`learn` beside one epoch of fine-tuning and re-encoding. Those two are timed on samples and scaled up."""
+    import torch
+    from sentence_transformers import SentenceTransformer
+
+    chosen = sets.insuranceqa(arguments.data)
+    answers = {entry.id: entry.answer for entry in chosen.entries}
+    network = SentenceTransformer(ENGLISH, device="cpu")
+    optimiser = torch.optim.AdamW(network.parameters(), 2e-5)
+
+    def vectors(texts: list[str]) -> torch.Tensor:
+        return network(network.tokenize(texts))["sentence_embedding"]
+
+    def step(number: int) -> None:
+        some = chosen.train[number * batch :][:batch]
+        with torch.autocast("cpu", torch.bfloat16):
+            cosines = vectors([each.question for each in some]) @ vectors([answers[each.ids[0]] for each in some]).T
+        optimiser.zero_grad()
+        torch.nn.functional.cross_entropy(20 * cosines.float(), torch.arange(batch)).backward()
+        optimiser.step()
+
+    network.train()
+    tuning = median(harness.timed(step, number) for number in range(steps)) * len(chosen.train) / batch
+    sample = list(answers.values())[::25]
+    encoding = harness.timed(network.to(torch.bfloat16).encode, sample) * len(answers) / len(sample)
+    harness.knowledge_base("insuranceqa", chosen.entries).close()
+    with tempfile.TemporaryDirectory(dir=harness.WORK) as folder:
+        copy = shutil.copy(harness.WORK / "insuranceqa.kb", folder)
+        ours, peak = harness.metered([harness.COMMAND, "learn", copy, sets.insuranceqa_file(arguments.data, "train")])
+    return [
+        ["learn, s", "its peak MB", "fine-tuning, s", "re-encoding, s", "times slower"],
+        [ours, peak, tuning, encoding, (tuning + encoding) / ours],
+    ]
+
+
 def teach(kb: KnowledgeBase, examples: Sequence[Example], reranker: str | None = None) -> Rows:
     start = time.perf_counter()
     learning = kb.learn(examples, reranker=reranker)
@@ -173,6 +211,7 @@ STEPS = {
     "wikiqa": wikiqa,
     "live-edits": live_edits,
     "promise": promise,
+    "cost": cost,
     "wikiqa-reranker": partial(wikiqa, reranker=RERANKER),
     "insuranceqa-reranker": partial(insuranceqa, reranker=RERANKER),
 }

@@ -1,10 +1,8 @@
 """Speed at 27,413 entries, as ratios to peers in the same run."""
 
 import compileall
-import os
 import shutil
 import sqlite3
-import subprocess
 import sys
 import tempfile
 import time
@@ -17,21 +15,13 @@ from answerpick import Entry, KnowledgeBase
 from benchmarks import harness, peers, sets
 
 OURS = "answerpick"
-REPEATS = 5
+REPEATS = 8
 QUESTIONS_PER_REPEAT = 100
 IMPORT_REPEATS, IMPORT_SAMPLE = 3, 300
 COLD_PEER = """
 import sys, numpy
 from sentence_transformers import SentenceTransformer
 print((numpy.load(sys.argv[2], mmap_mode="r") @ SentenceTransformer(sys.argv[1]).encode(sys.argv[3])).argmax())
-"""
-# A child inherits its parent's peak memory, so a small process starts the one that is measured.
-METER = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, capture_output=True)
-peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-print(time.perf_counter() - start, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
 """
 
 
@@ -50,9 +40,18 @@ def main() -> None:
 
 
 def asking(name: str, chosen: sets.Set, kb: KnowledgeBase) -> list[list]:
+    with harness.scratch_copy(name, chosen.entries) as learned:
+        learned.learn(chosen.train)
+        return _asking(name, chosen, kb, learned)
+
+
+def _asking(name: str, chosen: sets.Set, kb: KnowledgeBase, learned: KnowledgeBase) -> list[list]:
     """Each repeat has questions that no system has seen."""
     model, texts = kb.info().encoder, [entry.answer for entry in chosen.entries]
-    systems: dict[str, Callable[[str], str]] = {OURS: lambda question: kb.ask(question).hits[0].id}
+    systems: dict[str, Callable[[str], str]] = {
+        OURS: lambda question: kb.ask(question).hits[0].id,
+        f"{OURS}, after learn": lambda question: learned.ask(question).hits[0].id,
+    }
     for peer, stack in peers.stacks(model).items():
         stack.index(texts, peers.shared_vectors(name, model, texts))
         systems[peer] = lambda question, stack=stack: chosen.entries[stack.search_many([question])[0][0]].id
@@ -102,15 +101,13 @@ def cold(name: str, chosen: sets.Set, kb: KnowledgeBase) -> list[list]:
     peers.shared_vectors(name, model, [entry.answer for entry in chosen.entries])
     compileall.compile_dir(Path(answerpick.__file__).parent, quiet=1)
     commands = {
-        OURS: [str(Path(sys.executable).with_name("answerpick")), "ask", str(harness.WORK / f"{name}.kb")],
+        OURS: [harness.COMMAND, "ask", str(harness.WORK / f"{name}.kb")],
         peers.DEFAULT: [sys.executable, "-c", COLD_PEER, model, str(harness.WORK / f"{name}-vectors.npy")],
     }
     runs = {system: [] for system in commands}
     for example in chosen.test[: IMPORT_REPEATS + 1]:
         for system, command in commands.items():
-            metered = [sys.executable, "-c", METER, *command, example.question]
-            output = subprocess.check_output(metered, env=os.environ | {"HF_HUB_OFFLINE": "1"})
-            runs[system].append([float(value) for value in output.split()])
+            runs[system].append(harness.metered([*command, example.question]))
     seconds = {system: median(run[0] for run in runs[system][1:]) for system in runs}
     rows = [[s, seconds[s], seconds[s] / seconds[OURS], max(run[1] for run in runs[s][1:])] for s in runs]
     return [["system", "seconds", "times slower", "peak MB"], *rows]

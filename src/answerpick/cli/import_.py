@@ -32,16 +32,17 @@ def run(
             f"{path} is named like a file of entries. The knowledge base comes first: import faq.kb {path}"
         )
     is_new = not path.exists()
-    try:
-        with Bars() as bars, KnowledgeBase.open(path, progress=bars) as kb:
-            columns = options.columns(question_column, answer_column, id_column)
+    columns = options.columns(question_column, answer_column, id_column)
+    with Bars() as bars, KnowledgeBase.open(path, progress=bars) as kb:
+        try:
             reports = kb.import_files(
                 files, encoder=encoder, columns=columns, id_prefix=id_prefix, replaces=replaces or (), sync=sync
             )
-    except (InputError, ModelError):
-        if is_new:
-            path.unlink(missing_ok=True)
-        raise
+        except (InputError, ModelError):
+            if is_new and not kb.info().changes:
+                kb.close()
+                path.unlink()
+            raise
     for report in reports:
         if as_json:
             say_json(asdict(report))

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -68,7 +69,10 @@ class KnowledgeBase:
         """
         kb = cls(Store(None if path == ":memory:" else Path(path), create=create), progress)
         if encoder is not None:
-            kb._apply(lambda: Plan("change of encoder"), encoder)
+            with ExitStack() as on_failure:
+                on_failure.push(kb)
+                kb._apply(lambda: Plan("change of encoder"), encoder)
+                on_failure.pop_all()
         return kb
 
     @classmethod

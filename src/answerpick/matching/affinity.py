@@ -19,7 +19,7 @@ _BUCKETS = 1 << 13
 _MOST_TERMS = 48
 _WIDTH = 32
 _SCHEDULE = Schedule(rate=1.0, passes=3, batch=256, fewest_steps=30)
-_RATES = {"map": 0.015, "shifts": 0.002, "weights": 0.03, "asked": 0.003, "asked_terms": 0.003, "opening_terms": 0.003}
+_RATES = {"map": 0.015, "weights": 0.03, "asked": 0.003, "asked_terms": 0.003, "opening_terms": 0.003}
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +69,6 @@ class Pairs:
 class Affinity:
     centre: Floats  # (width,) the usual question
     map: Floats  # (width, width) from the question's vector to a direction among the rows' vectors
-    shifts: Floats  # (buckets, width) what each of its terms adds to that direction
     weights: Floats  # (buckets, 2) how much each term's matches count
     asked: Floats  # (width, _WIDTH) the question's vector and...
     asked_terms: Floats  # (buckets, _WIDTH) ...its terms, in one small space with...
@@ -81,7 +80,7 @@ class Affinity:
 
     def _forward(self, pairs: Pairs) -> tuple[Floats, Floats, Floats, Floats]:
         vector = pairs.vector - self.centre
-        direction = vector @ self.map + self.shifts[pairs.terms].sum(axis=-2)
+        direction = vector @ self.map
         rows = pairs.rows * pairs.scales[..., None]
         asked = vector @ self.asked + self.asked_terms[pairs.terms].sum(axis=-2)
         opening = np.ones(OPENING_WORDS, np.float32) @ self.opening_terms.take(pairs.openings, axis=0) / 4
@@ -119,7 +118,6 @@ class AffinityStage:
             to_opening = (slope[:, 0, :, None] * asked[:, None] / 4).reshape(-1, _WIDTH)
             return [
                 vectors @ to_direction,
-                bags @ to_direction,
                 sparse_rows(pairs.terms.reshape(-1, 1), _BUCKETS).T @ to_weights,
                 vectors @ to_asked,
                 bags @ to_asked,
@@ -152,7 +150,6 @@ def _untrained(centre: Floats, random: np.random.Generator) -> Affinity:
     return Affinity(
         centre,
         map=drawn(0, width, width),
-        shifts=drawn(0, _BUCKETS, width),
         weights=drawn(0, _BUCKETS, 2),
         asked=drawn(0.3, width, _WIDTH),
         asked_terms=asked_terms,
