@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from answerpick.errors import InputError
-from answerpick.formats import files, layout
+from answerpick.formats import files, layout, restrictions
 from answerpick.formats.rows import Collector, as_text
 from answerpick.records import Columns, Entry, Example, Reading
 
@@ -26,13 +26,18 @@ def read_entries(path: Path, columns: Columns) -> Reading:
     question_keys = [keys[i] for i in found.questions]
     answer_key, id_key = (None if i is None else keys[i] for i in (found.answer, found.id))
     used = {*question_keys, answer_key, id_key}
+    marks = list(filter(restrictions.is_mark, keys))
     for place, record in records:
         if not isinstance(record, dict):
             collector.skip(place, _NOT_A_RECORD)
             continue
+        entry_id = _text(record.get(id_key), id_key, place)
+        if marks and (reason := restrictions.reason((key, _flat(record.get(key))) for key in marks)):
+            collector.withhold(place, entry_id, reason)
+            continue
         collector.add(
             place,
-            _text(record.get(id_key), id_key, place),
+            entry_id,
             [question for key in question_keys for question in _texts(record.get(key), key, place)],
             _text(record.get(answer_key), answer_key, place),
             _metadata(record, used, place),

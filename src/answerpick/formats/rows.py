@@ -37,10 +37,17 @@ class Collector:
         self._skipped: list[Skipped] = []
         self._position_of: dict[str, int] = {}
         self._later: dict[int, list[tuple[str, Entry]]] = {}
+        self._withheld: dict[str, str] = {}
 
     def skip(self, place: str, reason: str) -> None:
         """Record a row that gives nothing."""
         self._skipped.append(Skipped(place, reason))
+
+    def withhold(self, place: str, entry_id: str, reason: str) -> None:
+        """Skip a row, and with it every row that has its id, whether earlier or later."""
+        self.skip(place, reason)
+        if entry_id:
+            self._withheld.setdefault(entry_id, place)
 
     def add(self, place: str, entry_id: str, questions: list[str], answer: str, metadata: dict[str, str]) -> None:
         """Take one row."""
@@ -61,11 +68,17 @@ class Collector:
 
     def reading(self) -> Reading:
         """The entries, in the order in which they began."""
-        entries = self._entries.copy()
-        for position, later in self._later.items():
-            entries[position] = _merge([(self._places[position], entries[position]), *later])
-        merged = sum(map(len, self._later.values()))
-        return Reading(entries, self._places, merged, self._skipped, self.notes + _gaps(entries))
+        entries, places, merged, skipped = [], [], 0, self._skipped.copy()
+        for position, (place, entry) in enumerate(zip(self._places, self._entries, strict=True)):
+            later = self._later.get(position, ())
+            if entry.id in self._withheld:
+                reason = f"it has the id of {self._withheld[entry.id]}, which was left out"
+                skipped += [Skipped(each, reason) for each, _ in [(place, entry), *later]]
+                continue
+            entries.append(_merge([(place, entry), *later]) if later else entry)
+            places.append(place)
+            merged += len(later)
+        return Reading(entries, places, merged, skipped, self.notes + _gaps(entries))
 
 
 def _merge(rows: list[tuple[str, Entry]]) -> Entry:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from answerpick.errors import InputError
-from answerpick.formats import layout
+from answerpick.formats import layout, restrictions
 from answerpick.formats.layout import Layout
 from answerpick.formats.rows import Collector, both
 from answerpick.records import Columns, Entry, Example, Reading
@@ -33,10 +33,15 @@ def read_entries(sheets: Sequence[Sheet], columns: Columns) -> Reading:
     for table in _tables(sheets, columns, layout.of_entries, collector):
         questions, answer, entry_id, _ = table.layout
         keys = table.metadata_keys()
+        marks = table.marks()
         for place, row in table.body():
+            row_id = "" if entry_id is None else _text(row[entry_id])
+            if marks and (reason := restrictions.reason((name, _text(row[i])) for name, i in marks)):
+                collector.withhold(place, row_id, reason)
+                continue
             collector.add(
                 place,
-                "" if entry_id is None else _text(row[entry_id]),
+                row_id,
                 [_text(row[i]) for i in questions],
                 "" if answer is None else _text(row[answer]),
                 {key: _text(row[i]) for key, i in keys if row[i].strip()} if keys else {},
@@ -95,9 +100,7 @@ def cells(entries: Sequence[Entry], formula_starts: tuple[str, ...] = ()) -> lis
     # Rows without an id are never merged, so such an entry's phrasings stand side by side.
     width = max([1, *(len(entry.questions) for entry in entries if not entry.id)])
     header = ["id", "question", *(f"question{n + 1}" for n in range(1, width)), "answer"]
-    header += [
-        cell(_METADATA + key if not key or key.startswith(_METADATA) or layout.role(key) else key) for key in keys
-    ]
+    header += [cell(_METADATA + key if _needs_prefix(key) else key) for key in keys]
     rows = [header]
     for entry in entries:
         entry_id, questions = entry.id and cell(entry.id), [cell(question) for question in entry.questions]
@@ -108,6 +111,11 @@ def cells(entries: Sequence[Entry], formula_starts: tuple[str, ...] = ()) -> lis
         if entry.id:
             rows += [[entry_id, question] + [""] * (len(header) - 2) for question in questions[1:]]
     return rows
+
+
+def _needs_prefix(key: str) -> bool:
+    """Whether a column of this name would be read as something other than this metadata key."""
+    return not key or key.startswith(_METADATA) or bool(layout.role(key)) or restrictions.is_mark(key)
 
 
 def _text(cell: str) -> str:
@@ -134,6 +142,10 @@ class _Table:
             if count > 1:
                 raise InputError(f'{count} columns{self._of_sheet} are named "{key}". Give each its own name.')
         return keys
+
+    def marks(self) -> list[tuple[str, int]]:
+        """The name and position of each column that can restrict a row."""
+        return [(name, i) for i, name in enumerate(map(_text, self._header)) if restrictions.is_mark(name)]
 
     def body(self) -> Iterator[tuple[str, list[str]]]:
         """The place and cells of each row below the header, at least as many cells as there are names."""
