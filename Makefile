@@ -2,7 +2,7 @@ PYTHON ?= python3
 DATA ?= data
 BIN := .venv/bin
 
-.PHONY: demo test bench-accuracy bench-speed bench-learning bench-defaults
+.PHONY: demo test bench-accuracy bench-speed bench-learning bench-defaults bench-networks
 
 demo: .venv/.plain
 	@printf '%s\n' "a stone cracked my windscreen" "What is my excess?" "Can a parrot learn two languages?" \
@@ -16,7 +16,7 @@ test: .venv/.dev
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q
 
-bench-accuracy bench-speed bench-learning bench-defaults: bench-%: .venv-bench/.bench
+bench-accuracy bench-speed bench-learning bench-defaults bench-networks: bench-%: .venv-bench/.bench
 	.venv-bench/bin/python -m benchmarks.$* --data $(DATA) $(ARGS)
 
 .venv/.plain: pyproject.toml

@@ -73,7 +73,7 @@ def describe(trial: Trial) -> dict[str, list]:
         trial.examples, analyse([each.question for each in trial.examples], encoder), strict=True
     ):
         for kind, asked in (("vectors", query), ("words", replace(query, vector=None))):
-            found = Search(index, asked, index.alive, encoder.unrelated).candidates()
+            found = Search(index, asked, index.alive, encoder).candidates()
             lists[kind].append(
                 (features(asked, found).values, np.isin(found.entries, [place[id] for id in example.ids]))
             )

@@ -64,7 +64,7 @@ class Words:
         self._bm25.index([self._tokens(text) for text in texts], show_progress=False)
 
     def scores(self, question: str) -> np.ndarray:
-        return self._bm25.get_scores(self._tokens(question) or [""])
+        return self._bm25.get_scores(self._tokens(question) or ["<none>"])
 
     def _tokens(self, text: str) -> list[str]:
         if HAS_HAN(text):

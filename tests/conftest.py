@@ -57,9 +57,9 @@ def encoded(monkeypatch):
     texts = []
     encode = FolderEncoder._encode
 
-    def recording(self, prefix, batch):
+    def recording(self, network, prefix, batch):
         texts.extend(batch)
-        return encode(self, prefix, batch)
+        return encode(self, network, prefix, batch)
 
     monkeypatch.setattr(FolderEncoder, "_encode", recording)
     return texts

@@ -199,3 +199,13 @@ def test_explain_names_what_set_the_winner_apart(kb):
 def test_a_bad_question_or_option_is_refused(kb, question, options):
     with pytest.raises(InputError):
         kb.ask(question, **options)
+
+
+def test_many_entries_with_one_phrasing_still_ask_to_clarify(build):
+    kb = build(Entry(str(n), ["What is my excess?"], f"£{n}00", {"product": str(n)}) for n in range(9))
+    assert kb.ask("What is my excess?").decision == "clarify"
+
+
+def test_a_polite_ending_points_to_the_sentence_before(kb):
+    story = "We had a lovely holiday by the sea, and the children swam all day. " * 12
+    assert kb.ask(story + "I want to cancel my policy. Can you help?").answer == "Send us the cancellation form."

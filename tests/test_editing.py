@@ -260,3 +260,39 @@ def test_an_unusable_store_gets_one_message_and_is_left_alone(kb, tmp_path, cli,
         assert (code, out, err.count("\n")) == (2, "", 1)
         assert message in err
     assert (tmp_path / "four.kb").read_bytes() == before
+
+
+def test_a_row_may_move_between_files_imported_together(build, tmp_path):
+    kb, header = build(encoder="none"), "id,question,answer"
+    kb.import_files([one := write(tmp_path / "one.csv", header, "1,One?,1", "2,Two?,2")])
+    files = [write(tmp_path / "two.csv", header, "2,Two?,2"), write(one, header, "1,One?,1")]
+    for replaces in (["one.csv"], []):
+        kb.import_files(files, replaces=replaces, sync=True)
+        assert kb.info().sources == {str(file): 1 for file in files}
+        kb.undo()
+
+
+def test_a_files_name_alone_does_not_make_it_another_source(build, tmp_path):
+    kb, header = build(encoder="none"), "id,question,answer"
+    car, home = (write(tmp_path / name / "faq.csv", header, f"{name},{name}?,{name}.") for name in ("car", "home"))
+    kb.import_files([car, home])
+    car.unlink()
+    boat = write(tmp_path / "boat" / "faq.csv", header, "car,Boats?,No.")
+    with pytest.raises(InputError, match="already belongs"):
+        kb.import_files([boat])
+    with pytest.raises(InputError, match="must name one of the sources"):
+        kb.import_files([boat], replaces=["faq.csv"], sync=True)
+
+
+def test_a_row_that_gains_an_access_list_stops_being_published(build, tmp_path):
+    kb, header = build(encoder="none"), "id,question,answer,_acl_group_allow"
+    kb.import_files([faq := write(tmp_path / "faq.csv", header, "1,Pay scales?,Secret.,")])
+    assert kb.import_files([write(faq, header, "1,Pay scales?,Secret.,staff")])[0].removed == ["1"]
+
+
+def test_undo_cannot_empty_a_files_knowledge_base(tmp_path):
+    with KnowledgeBase.from_file(write(tmp_path / "f.csv", "question,answer", "Q?,A."), encoder="none") as kb:
+        kb.add([Entry("x", ["New?"])])
+        kb.undo()
+        with pytest.raises(StoreError, match="nothing to undo"):
+            kb.undo()

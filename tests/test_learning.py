@@ -225,3 +225,13 @@ def test_check_finds_conflicts_thefts_and_overlaps(kb, cli):
     assert {("conflict", "a", "a2"), ("stolen", "pets", "b"), ("overlap", "d2", "d")} <= found
     assert not {"car", "home"} & {id for _, id, _ in found}
     assert cli("check", "four.kb").out.splitlines()[1].startswith("conflict")
+
+
+def test_copies_of_a_question_cannot_carry_a_promise(kb):
+    examples = [Example("stop my policy", ["a"]), Example("flood cover?", ["c"])] * 100
+    assert kb.learn(examples, max_error=0.05).promise is None
+
+
+def test_an_entry_with_the_right_answer_counts_as_right(kb):
+    kb.add([Entry("twin", ["Do you pay for floods?"], kb.get("c").answer)])
+    assert kb.evaluate([Example("Is flood damage covered?", ["twin"])]).metrics["P@1"].value == 1

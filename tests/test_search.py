@@ -35,7 +35,7 @@ def test_bm25_agrees_with_bm25s(examples, question):
 
 def test_words_and_pairs_are_counted_within_rows():
     query = query_of("red fox", None)
-    found = Search(index_of(["a red fox, a red fox, red", "fox then red"]), query, None, 0.0).candidates()
+    found = Search(index_of(["a red fox, a red fox, red", "fox then red"]), query, None, None).candidates()
     red = query.terms.tolist().index(terms.term("red"))
     by_entry = found.entries.argsort()
     assert found.counts[by_entry][:, [red, 1 - red, 2]].tolist() == [[3, 2, 2], [1, 1, 0]]

@@ -4,7 +4,7 @@ import hashlib
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -44,9 +44,14 @@ def claim(directory: Path, owner: Path) -> None:
     """Create a folder that caches the file `owner`, and delete its neighbours whose own files are gone."""
     make(directory)
     (directory / _OWNER).write_bytes(os.fsencode(owner))
-    for mark in list(directory.parent.glob(f"*/{_OWNER}")):
+    release(directory.parent, lambda other: not other.exists())
+
+
+def release(parent: Path, unwanted: Callable[[Path], bool]) -> None:
+    """Delete the claimed folders in `parent` whose owners are `unwanted`."""
+    for mark in list(parent.glob(f"*/{_OWNER}")):
         with suppress(OSError):
-            if not Path(os.fsdecode(mark.read_bytes())).exists():
+            if unwanted(Path(os.fsdecode(mark.read_bytes()))):
                 shutil.rmtree(mark.parent)
 
 

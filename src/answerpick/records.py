@@ -156,10 +156,14 @@ class Skipped:
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    """What a file held. `places[i]` says where `entries[i]` began; `merged` rows became further phrasings."""
+    """What a file held. `places[i]` says where `entries[i]` began; `merged` rows became further phrasings.
+
+    `withheld` means that some skipped rows are not for every asker.
+    """
 
     entries: Sequence[Entry]
     places: Sequence[str]
     merged: int = 0
     skipped: Sequence[Skipped] = ()
     notes: Sequence[str] = ()
+    withheld: bool = False

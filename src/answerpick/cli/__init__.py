@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from answerpick.cli import ask, check, download, evaluate, export, import_, info, learn, list_, remove, undo
+from answerpick.cli import ask, check, download, evaluate, export, import_, info, learn, list_, remove, train, undo
 from answerpick.cli.output import note
 from answerpick.errors import AnswerpickError
 
@@ -17,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (import_, ask, learn, evaluate, check, export, info, list_, remove, undo, download):
+for module in (import_, ask, learn, evaluate, check, export, info, list_, remove, undo, download, train):
     app.command(module.__name__.rpartition(".")[2].rstrip("_"))(module.run)
 
 

@@ -28,7 +28,7 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Answer a question."""
-    chosen = options.filter_of(where)
+    chosen = options.pairs_of("--where", where)
     columns = options.columns(question_column, answer_column, id_column)
     with Bars() as bars, _open(source, encoder, columns, bars) as kb:
         if (promise := kb.promise) and promise.stale:

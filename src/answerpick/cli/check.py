@@ -6,7 +6,7 @@ from answerpick.cli.output import brief, note, say_json, say_table
 _ADVICE = {
     "conflict": "conflict: both have this question, with different answers. Merge them, or add metadata to filter on.",
     "stolen": "stolen: this phrasing looks more like the other entry. Move it, or add phrasings like it.",
-    "overlap": "overlap: the other entry would answer this too. Merge them, or word the difference.",
+    "overlap": "overlap: the other entry would answer this too. Merge them if they are one question.",
 }
 
 

@@ -9,6 +9,7 @@ from answerpick.cli.output import say, say_json, say_table
 from answerpick.errors import InputError
 from answerpick.evaluation import report, trec
 from answerpick.formats import files, read_examples
+from answerpick.store.database import is_database
 
 
 def run(
@@ -27,9 +28,10 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Measure a knowledge base on labelled questions, beside BM25."""
+    named = [each.resolve() for each in (examples, page, trec_run, qrels) if each]
     for output in filter(None, (page, trec_run, qrels)):
-        if output.resolve() in [each.resolve() for each in (path, examples, against) if each]:
-            raise InputError(f"{output} is one of the inputs. Write to another file.")
+        if named.count(output.resolve()) > 1 or is_database(output):
+            raise InputError(f"{output} is a knowledge base, or is named twice. Write to another file.")
     labelled = read_examples(examples, options.columns(question_column, None, id_column))
     with options.opened(path) as kb:
         evaluation = kb.evaluate(labelled)
@@ -42,7 +44,7 @@ def run(
     if trec_run:
         _write(trec_run, trec.run(evaluation.results))
     if qrels:
-        _write(qrels, trec.qrels(labelled))
+        _write(qrels, trec.qrels(evaluation.examples))
 
     if as_json:
         say_json(

@@ -20,6 +20,9 @@ def run(
     reranker: Annotated[
         str | None, Option(metavar="NAME|DIR", help="Also use this cross-encoder: more accurate, and much slower.")
     ] = None,
+    signal: Annotated[
+        list[str] | None, Option(metavar="DIR", help="Also use this trained network. May be repeated.")
+    ] = None,
     seed: Annotated[int, Option(min=0, help="The same seed and data give the same model.")] = 0,
     question_column: options.QuestionColumns = None,
     id_column: options.IdColumn = None,
@@ -28,7 +31,7 @@ def run(
     """Learn from examples and phrasings, and keep the result if it is better."""
     labelled = read_examples(examples, options.columns(question_column, None, id_column)) if examples else []
     with options.opened(path) as kb:
-        learning = kb.learn(labelled, max_error=max_error, reranker=reranker, seed=seed)
+        learning = kb.learn(labelled, max_error=max_error, reranker=reranker, signals=signal or (), seed=seed)
     if as_json:
         say_json(asdict(learning))
     else:

@@ -32,14 +32,15 @@ def columns(question: list[str] | None, answer: str | None, id: str | None) -> C
     return Columns(tuple(question or ()), answer, id)
 
 
-def filter_of(where: list[str] | None) -> dict[str, str]:
+def pairs_of(option: str, given: list[str] | None) -> dict[str, str]:
+    """The KEY=VALUE items of a repeated option."""
     items: dict[str, str] = {}
-    for item in where or ():
+    for item in given or ():
         key, equals, value = item.partition("=")
         if not equals:
-            raise InputError(f"--where {item} has no value. Write it as KEY=VALUE.")
+            raise InputError(f"{option} {item} has no value. Write it as KEY=VALUE.")
         if items.setdefault(key, value) != value:
-            raise InputError(f"--where gives {key} two values, and no entry can have both. Give one.")
+            raise InputError(f"{option} gives {key} two values. Give one.")
     return items
 
 

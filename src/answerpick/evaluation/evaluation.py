@@ -49,7 +49,7 @@ class Evaluation:
 
     def against(self, other: "Evaluation") -> dict[str, Difference]:
         """Paired tests against another system's results on the same examples."""
-        if self.examples != other.examples:
+        if [(e.question, bool(e.ids)) for e in self.examples] != [(e.question, bool(e.ids)) for e in other.examples]:
             raise InputError("A paired test needs both knowledge bases evaluated on the same examples.")
         theirs = other.scores
         # The two answer different questions, so errors among the answered do not pair up.

@@ -33,8 +33,9 @@ def is_readable(path: Path) -> bool:
     return path.is_dir() or files.suffix(path) in (*_TABLES, *_JSON) or insuranceqa.holds_answers(path)
 
 
-def read_entries(path: Path, columns: Columns = _RECOGNISED) -> Reading:
+def read_entries(path: str | Path, columns: Columns = _RECOGNISED) -> Reading:
     """Read a file's entries, and say what became of the rows that gave none."""
+    path = Path(path)
     with files.named_in_errors(path):
         if insuranceqa.holds_answers(path):
             return insuranceqa.read_entries(path)
@@ -43,8 +44,9 @@ def read_entries(path: Path, columns: Columns = _RECOGNISED) -> Reading:
         return table.read_entries(_sheets(path, columns), columns)
 
 
-def read_examples(path: Path, columns: Columns = _RECOGNISED) -> list[Example]:
+def read_examples(path: str | Path, columns: Columns = _RECOGNISED) -> list[Example]:
     """Read questions with the ids of their right entries, in the file's order."""
+    path = Path(path)
     with files.named_in_errors(path):
         if insuranceqa.holds_questions(path):
             return insuranceqa.read_examples(path)

@@ -48,6 +48,13 @@ def read_examples(path: Path) -> list[Example]:
     return [example for example, _ in _questions(path)]
 
 
+def read_split(folder: Path, split: str) -> list[Example]:
+    """The questions of "train", "valid" or "dev" in a folder; none if it lacks that split."""
+    found = sorted(file for file in folder.iterdir() if holds_questions(file) and split in file.name.split("."))
+    with files.named_in_errors(found[0] if found else folder):
+        return read_examples(found[0]) if found else []
+
+
 def read_pools(path: Path) -> list[tuple[Example, list[str]]]:
     """Each question with its pool of candidate ids, in the file's order. A V2 pool may hold no right answer."""
     with files.named_in_errors(path):

@@ -46,8 +46,7 @@ class Collector:
     def withhold(self, place: str, entry_id: str, reason: str) -> None:
         """Skip a row, and with it every row that has its id, whether earlier or later."""
         self.skip(place, reason)
-        if entry_id:
-            self._withheld.setdefault(entry_id, place)
+        self._withheld.setdefault(entry_id, place)
 
     def add(self, place: str, entry_id: str, questions: list[str], answer: str, metadata: dict[str, str]) -> None:
         """Take one row."""
@@ -71,14 +70,14 @@ class Collector:
         entries, places, merged, skipped = [], [], 0, self._skipped.copy()
         for position, (place, entry) in enumerate(zip(self._places, self._entries, strict=True)):
             later = self._later.get(position, ())
-            if entry.id in self._withheld:
+            if entry.id and entry.id in self._withheld:
                 reason = f"it has the id of {self._withheld[entry.id]}, which was left out"
                 skipped += [Skipped(each, reason) for each, _ in [(place, entry), *later]]
                 continue
             entries.append(_merge([(place, entry), *later]) if later else entry)
             places.append(place)
             merged += len(later)
-        return Reading(entries, places, merged, skipped, self.notes + _gaps(entries))
+        return Reading(entries, places, merged, skipped, self.notes + _gaps(entries), bool(self._withheld))
 
 
 def _merge(rows: list[tuple[str, Entry]]) -> Entry:

@@ -38,9 +38,9 @@ class Answerer:
 
         by_answer: dict[int, float] = {}
         for confidence, part, place in ranked:
-            by_answer.setdefault(int(part.found.answer_keys[place]), confidence)
-            if len(by_answer) == SHORT_LIST:
+            if len(by_answer) >= SHORT_LIST and confidence < ranked[0][0]:
                 break
+            by_answer.setdefault(int(part.found.answer_keys[place]), confidence)
         # Two parts may each be sure of a different answer, and only one can be the best.
         scale = 1 / max(1.0, sum(confidence for confidence in by_answer.values() if confidence > 0.5))
         decision = self.policy.decide([round(confidence * scale, 4) for confidence in by_answer.values()])
@@ -57,7 +57,7 @@ class Answerer:
         return self.encoder is None or query.vector is not None
 
     def first_ranking(self, query: Query, allowed: Flags | None) -> Part:
-        return Part.of(self.index, query, allowed, self.encoder.unrelated if self.encoder else 0.0)
+        return Part.of(self.index, query, allowed, self.encoder)
 
     def refined(self, part: Part) -> Part:
         return part.refined(self.index, self.model) if self.model and self.can_read(part.query) else part

@@ -14,11 +14,14 @@ from answerpick import cache, formats
 from answerpick.errors import InputError
 from answerpick.evaluation.evaluation import Evaluation
 from answerpick.knowledge import edits, evaluating, writing
+from answerpick.knowledge.advisers import Advisers
 from answerpick.knowledge.asking import Answerer
 from answerpick.knowledge.checking import Clash, check
 from answerpick.knowledge.edits import Plan, Report
 from answerpick.knowledge.encoding import choose_encoder
 from answerpick.knowledge.following import Follower
+from answerpick.knowledge.importing import plan_import
+from answerpick.knowledge.labels import checked_examples
 from answerpick.knowledge.learning import Learning, learn
 from answerpick.progress import Progress, silent
 from answerpick.records import Columns, Entry, Example, Filter, Hit, Reading, Result, checked_text, checked_texts
@@ -57,6 +60,7 @@ class KnowledgeBase:
         self._progress = progress
         self._follower = Follower(store, progress)
         self._mirrors_a_file = False
+        self._undo_floor = 0
 
     @classmethod
     def open(
@@ -88,7 +92,7 @@ class KnowledgeBase:
         if kb._store.remark("stamp") != stamp:
             _tell(kb.import_files([path], encoder=encoder, columns=columns, sync=True))
             kb._store.set_remark("stamp", stamp)
-        kb._mirrors_a_file = True
+        kb._mirrors_a_file, kb._undo_floor = True, kb._store.head().number
         return kb
 
     def __enter__(self) -> Self:
@@ -115,6 +119,8 @@ class KnowledgeBase:
         """
         if not isinstance(top, int) or top < 1:
             raise InputError(f"top must be a whole number from 1 up, not {top!r}.")
+        if not isinstance(where or {}, Mapping):
+            raise InputError('where maps metadata keys to values, as in {"product": "home"}.')
         for key, value in (where or {}).items():
             checked_text(value, f"The filter's value for {key!r}")
         answerer = self._answerer()
@@ -139,7 +145,7 @@ class KnowledgeBase:
 
     def evaluate(self, examples: Iterable[Example]) -> Evaluation:
         """Ask every example's question, and score the results beside plain BM25."""
-        return evaluating.evaluate(self._answerer(), list(examples), self._progress)
+        return evaluating.evaluate(self._answerer(), checked_examples(examples), self._progress)
 
     def learn(
         self,
@@ -147,20 +153,21 @@ class KnowledgeBase:
         *,
         max_error: float | None = None,
         reranker: str | None = None,
+        signals: Sequence[str] = (),
         seed: int = 0,
     ) -> Learning:
         """Learn afresh from `examples` and the entries' phrasings, and adopt the result if it is better.
 
-        `max_error` sets the threshold so that at most that share of answers is wrong. `reranker` names a cross-encoder
-        to add as a feature. `undo` reverses it.
+        `max_error` sets the threshold so that at most that share of answers is wrong. `reranker` names a cross-encoder,
+        and `signals` further encoders such as trained networks, to add as features. `undo` reverses it.
         """
         self._own_store()
         return learn(
             self._store,
             self._follower.current(),
-            list(examples),
+            checked_examples(examples),
             max_error=max_error,
-            reranker=reranker,
+            advisers=Advisers.named(reranker, checked_texts(signals, "signals"), self._follower.vectors_of),
             seed=seed,
             progress=self._progress,
         )
@@ -197,9 +204,11 @@ class KnowledgeBase:
             raise InputError("import_files takes a list of files: kb.import_files([path]).")
         files = list({Path(path).resolve(): _read(Path(path), columns) for path in paths}.items())
         replaced = checked_texts(replaces, "replaces")
-        return self._apply(
-            lambda: edits.plan_import(self._store, files, prefix=id_prefix, replaces=replaced, sync=sync), encoder
+        reports = self._apply(
+            lambda: plan_import(self._store, files, prefix=id_prefix, replaces=replaced, sync=sync), encoder
         )
+        self._answerer()  # Index now, so that the next question does not wait.
+        return reports
 
     def remove(self, ids: Iterable[str], *, forget: bool = False) -> Report:
         """Remove entries. `forget` also erases their history, their vectors and all learning, for good."""
@@ -208,15 +217,17 @@ class KnowledgeBase:
             [report] = self._apply(lambda: edits.plan_remove(self._store, named), None)
         else:
             self._own_store()
+            sources = {stored.source for stored in self._store.versions(named)}
             report = writing.forget(self._store, named, load_encoder(self._store.head().settings.encoder))
             self._follower.erase_cache()
+            cache.release(cache.folder("files"), lambda owner: str(owner) in sources)
+            cache.release(cache.folder("indexes"), lambda owner: not owner.exists())
         _tell([report])
         return report
 
     def undo(self) -> Change:
         """Reverse the latest change that is still in force, and return it."""
-        self._own_store()
-        return self._store.undo()
+        return self._store.undo(after=self._undo_floor)
 
     def get(self, id: str) -> Entry | None:
         return next((stored.entry for stored in self._store.get([id]).values()), None)
@@ -265,8 +276,9 @@ class KnowledgeBase:
 
 
 def _read(path: Path, columns: Columns) -> Reading:
+    checked_text(str(path.resolve()), "The file's name")
     reading = formats.read_entries(path, columns)
-    if not reading.entries:
+    if not reading.entries and not reading.withheld:
         raise InputError(f"{path}: no row holds an entry. Add a question or an answer to it. Nothing was imported.")
     return reading
 

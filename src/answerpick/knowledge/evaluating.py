@@ -1,23 +1,23 @@
 """Asks a knowledge base labelled questions, beside plain BM25."""
 
-from collections.abc import Sequence
-
 from answerpick.errors import InputError
 from answerpick.evaluation.evaluation import Evaluation
 from answerpick.evaluation.metrics import DEPTH
 from answerpick.knowledge.asking import Answerer
 from answerpick.knowledge.edits import listed
+from answerpick.knowledge.labels import with_twins
 from answerpick.progress import Progress
 from answerpick.records import Example
 from answerpick.search.hybrid import plain_bm25
 from answerpick.search.query import query_of
 
 
-def evaluate(answerer: Answerer, examples: Sequence[Example], progress: Progress) -> Evaluation:
+def evaluate(answerer: Answerer, examples: list[Example], progress: Progress) -> Evaluation:
     if not examples:
         raise InputError("There are no examples to evaluate. Give questions with the ids of their right entries.")
     index = answerer.index
-    if unknown := index.places(id for example in examples for id in example.ids)[1]:
+    place_of, unknown = index.places(id for example in examples for id in example.ids)
+    if unknown:
         raise InputError(
             f"The examples name ids that no entry has: {listed(unknown)}. Correct them, or leave the id blank where "
             "declining is right."
@@ -28,4 +28,4 @@ def evaluate(answerer: Answerer, examples: Sequence[Example], progress: Progress
         entries, _ = plain_bm25(index, query_of(example.question, None), DEPTH)
         baseline.append([index.record(place).id for place in entries])
         progress("Asking", done, len(examples))
-    return Evaluation(examples, results, baseline)
+    return Evaluation(with_twins(index, examples, place_of), results, baseline)

@@ -19,7 +19,9 @@ from answerpick.records import Entry
 from answerpick.runtime.encoder import Encoder
 from answerpick.runtime.models import load_encoder
 from answerpick.search.index import Index
+from answerpick.search.rows import Row
 from answerpick.search.segment import Columns, Segment
+from answerpick.search.vectors import Bytes
 from answerpick.store import Change, Store
 
 _log = logging.getLogger("answerpick")
@@ -56,7 +58,10 @@ class Follower:
             return self._snapshot
 
     def columns(self, entries: Sequence[Entry], encoder: Encoder | None) -> Columns:
-        return Columns.of(entries, encoder, lambda using, rows: vectors_for(self._store, using, rows, self._progress))
+        return Columns.of(entries, encoder, self.vectors_of)
+
+    def vectors_of(self, encoder: Encoder, rows: list[Row]) -> Bytes:
+        return vectors_for(self._store, encoder, rows, self._progress)
 
     def erase_cache(self) -> None:
         """Delete every cached index of this knowledge base, including those made where its file used to be."""
@@ -100,7 +105,7 @@ class Follower:
             return None
         if known and known.change.settings.model == settings.model:
             return known.answerer.model
-        return Model.from_bytes(self._store.model(settings.model)) if settings.model else None
+        return Model.from_bytes(self._store.model(settings.model), self.vectors_of) if settings.model else None
 
     def _cached(self, encoder: Encoder | None) -> tuple[int, str, Index | None]:
         folder = self._folder()

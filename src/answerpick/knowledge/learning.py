@@ -10,9 +10,12 @@ from answerpick.candidates import Flags
 from answerpick.errors import InputError, StoreError
 from answerpick.evaluation.intervals import Estimate, estimate
 from answerpick.knowledge import lessons
+from answerpick.knowledge.advisers import Advisers, row_at
 from answerpick.knowledge.asking import Answerer
 from answerpick.knowledge.edits import listed
+from answerpick.knowledge.encoding import encode_missing
 from answerpick.knowledge.following import Snapshot
+from answerpick.knowledge.labels import with_twins
 from answerpick.knowledge.lessons import Question
 from answerpick.knowledge.model import Model
 from answerpick.knowledge.training import FEWEST_QUESTIONS, Trained, train
@@ -21,7 +24,6 @@ from answerpick.matching.decision import Policy
 from answerpick.matching.learning import Outcomes
 from answerpick.progress import Progress
 from answerpick.records import Example
-from answerpick.runtime import models
 from answerpick.search.query import query_of
 from answerpick.store import Promise, Store
 from answerpick.text import terms
@@ -48,15 +50,15 @@ def learn(
     examples: Sequence[Example],
     *,
     max_error: float | None,
-    reranker: str | None,
+    advisers: Advisers,
     seed: int,
     progress: Progress,
 ) -> Learning:
-    """Nothing is written until the end, so an interruption leaves the old model in place."""
-    if max_error is not None and not 0 < max_error < 1:
+    """Only vectors are written before the end, so an interruption leaves the old model in place."""
+    if max_error is not None and not 1e-6 <= max_error < 1:
         raise InputError(f"The greatest error is a share between 0 and 1, such as 0.05, not {max_error}.")
-    if reranker:
-        models.load_pair_scorer(reranker := models.canonical(reranker))
+    if seed < 0:
+        raise InputError(f"The seed cannot be negative, as {seed} is.")
     answerer, random, notes = snapshot.answerer, np.random.default_rng(seed), []
     place_of, unknown = answerer.index.places(id for example in examples for id in example.ids)
     usable = [
@@ -71,19 +73,28 @@ def learn(
         )
     teaching, reserved = _reserve(usable, max_error, random)
 
-    questions = lessons.curriculum(
-        answerer.index, lessons.from_examples(answerer, teaching, place_of, progress), random
-    )
+    readable = lessons.from_examples(answerer, teaching, place_of, progress)
+    if len(readable) < len(teaching):
+        notes.append(
+            f"{len(teaching) - len(readable):,} examples were left out: the encoder cannot read their alphabet."
+        )
+    questions = lessons.curriculum(answerer.index, readable, random)
+    for encoder in advisers.encoders:
+        rows = [row_at(answerer.index, row) for row in range(len(answerer.index.length))]
+        store.put_vectors(encoder.fingerprint, encode_missing(store, encoder, rows, progress))
     count = sum(question.in_scope for question in questions)
-    trained = train(answerer, questions, reranker, random, progress) if count >= FEWEST_QUESTIONS else None
+    trained = train(answerer, questions, advisers, random, progress) if count >= FEWEST_QUESTIONS else None
     report = _compare(trained) if trained else Learning(False, _too_little(count))
     body = trained.model.to_bytes() if trained and report.adopted else None
 
     promise = None
     if max_error is not None:
         # Measured on the model as it will be loaded, with examples that it has never met.
-        final = replace(answerer, model=Model.from_bytes(body)) if body else answerer
-        promise, note = _promise(final, _unmet(final, reserved, place_of), max_error, progress)
+        final = replace(answerer, model=Model.from_bytes(body, advisers.vectors_of)) if body else answerer
+        unmet = _unmet(final, reserved, place_of)
+        promise, note = _promise(final, with_twins(final.index, unmet, place_of), max_error, progress)
+        if not promise and len(unmet) < len(reserved):
+            note += " The model in force has learned from these examples: undo it, then learn with --max-error."
         notes += [] if promise else [note]
     if body and not promise and snapshot.change.settings.promise:
         notes.append("The earlier promise about errors was for the old model, and has lapsed.")
@@ -95,7 +106,7 @@ def learn(
 def _reserve(
     examples: list[Example], max_error: float | None, random: np.random.Generator
 ) -> tuple[list[Example], list[Example]]:
-    """Set half of the examples aside for the promise. Copies of a question stay on one side."""
+    """Set half of the examples aside for the promise. Copies of a question are one piece of evidence, not many."""
     if max_error is None or len(examples) < 2 * judging.fewest_examples(max_error):
         return examples, []
     keys = [terms.wording(terms.normalise(example.question)) for example in examples]
@@ -103,7 +114,7 @@ def _reserve(
     aside = {distinct[place] for place in random.permutation(len(distinct))[: min(len(distinct) // 2, _MOST_RESERVED)]}
     return (
         [example for example, key in zip(examples, keys, strict=True) if key not in aside],
-        [example for example, key in zip(examples, keys, strict=True) if key in aside],
+        list({key: example for example, key in zip(examples, keys, strict=True) if key in aside}.values()),
     )
 
 
@@ -125,8 +136,8 @@ def _promise(
     fewest = judging.fewest_examples(max_error)
     if len(examples) < fewest:
         return None, (
-            f"No promise was made. At most {max_error:.1%} wrong needs at least {2 * fewest:,} labelled questions that "
-            "are new to the model, and several times as many in practice. Phrasings do not count."
+            f"No promise was made. At most {max_error:.1%} wrong needs {2 * fewest:,} different labelled questions "
+            "that are new to the model, and several times as many in practice. Phrasings do not count."
         )
     right, confidence = np.zeros(len(examples), np.bool_), np.zeros(len(examples))
     for place, example in enumerate(examples):
@@ -179,7 +190,7 @@ def _too_little(count: int) -> str:
         f"There is too little to learn from, so the model is unchanged. It takes {FEWEST_QUESTIONS} examples with a "
         f"right entry, or phrasings beyond each entry's first. There are {count:,}"
         + (
-            ", but too many copy a stored phrasing or miss their entry altogether."
+            ", but too many copy a stored phrasing, miss their entry, or were used to train a network in use."
             if count >= FEWEST_QUESTIONS
             else "."
         )

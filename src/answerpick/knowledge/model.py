@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from answerpick.candidates import Candidates, Flags, Floats, Ints, Keys, Query
+from answerpick.knowledge.advisers import Advisers, VectorsOf
 from answerpick.matching import affinity, cues, head, saving
 from answerpick.matching.affinity import Affinity, Pairs
 from answerpick.matching.cues import Cues
@@ -14,12 +15,8 @@ from answerpick.matching.head import Head, Text
 from answerpick.matching.learning import Outcomes
 from answerpick.matching.ranker import Ranker
 from answerpick.matching.scorer import Scorer
-from answerpick.runtime.models import load_pair_scorer
-from answerpick.runtime.pairs import PairScorer
 from answerpick.search.index import Index
 
-RERANKER_NAMES = ("reranker", "reranker_gap", "reranked")
-RERANK_DEPTH = 10
 _KINDS = [COLUMN["phrasing_present"], COLUMN["answer_present"]]
 
 
@@ -68,26 +65,22 @@ class Model:
     affinity: Affinity
     cues: Cues
     head: Head | None
-    reranker: str | None
+    advisers: Advisers
 
     @cached_property
     def ranker(self) -> Ranker:
         return Ranker(self.order, self.trust)
 
     @cached_property
-    def _scorer(self) -> PairScorer | None:
-        return load_pair_scorer(self.reranker) if self.reranker else None
-
-    @cached_property
     def names(self) -> tuple[str, ...]:
-        return feature_names(reranker=bool(self.reranker), with_head=bool(self.head))
+        return feature_names(self.advisers, with_head=bool(self.head))
 
     def extend(
         self, index: Index, query: Query, found: Candidates, features: Features, base: Floats, known: Flags
     ) -> Features:
         """Add the learned features of the `known` candidates. `base` holds the default ranker's scores."""
         chosen = known.nonzero()[0]
-        parts = [rerank(self._scorer, index, query, found, features, base, chosen)] if self._scorer else []
+        parts = [self.advisers.opinions(index, query, found, features, base, chosen)]
         pairs = Pairs.of(query, found, features, chosen)
         parts.append(affinity.gaps(np.concatenate([self.affinity(pairs), self.cues(pairs)], axis=1), known[chosen]))
         if self.head:
@@ -99,12 +92,13 @@ class Model:
         return replace(features, values=values)
 
     def to_bytes(self) -> bytes:
-        return saving.dump({name: getattr(self, name) for name in _PARTS}, {"reranker": self.reranker})
+        advisers = {"reranker": self.advisers.reranker, "signals": self.advisers.signals}
+        return saving.dump({name: getattr(self, name) for name in _PARTS}, advisers)
 
     @classmethod
-    def from_bytes(cls, body: bytes) -> "Model":
+    def from_bytes(cls, body: bytes, vectors_of: VectorsOf) -> "Model":
         parts, settings = saving.restore(body, _PARTS)
-        return cls(**parts, **settings)
+        return cls(**parts, advisers=Advisers(**settings, vectors_of=vectors_of))
 
 
 _PARTS = {
@@ -118,22 +112,5 @@ _PARTS = {
 }
 
 
-def feature_names(*, reranker: bool, with_head: bool) -> tuple[str, ...]:
-    return NAMES + RERANKER_NAMES * reranker + affinity.NAMES + cues.NAMES + head.NAMES * with_head
-
-
-def rerank(
-    scorer: PairScorer, index: Index, query: Query, found: Candidates, features: Features, base: Floats, chosen: Ints
-) -> Floats:
-    """(chosen, RERANKER_NAMES): a cross-encoder's view of the few that the default ranker likes best."""
-    top = np.argsort(-base[chosen], kind="stable")[:RERANK_DEPTH]
-    texts = []
-    for place in chosen[top].tolist():
-        entry = int(found.entries[place])
-        _, answer, _, rows = index.record(entry)
-        row = int(found.rows[features.best_row(place)] - index.first_row[entry])
-        texts.append(rows[row] or answer)
-    scores = scorer.scores(query.text, texts) / 5
-    values = np.zeros((len(chosen), len(RERANKER_NAMES)), np.float32)
-    values[top] = np.column_stack([scores, scores - scores.max(), np.ones(len(top))])
-    return values
+def feature_names(advisers: Advisers, *, with_head: bool) -> tuple[str, ...]:
+    return NAMES + advisers.names + affinity.NAMES + cues.NAMES + head.NAMES * with_head

@@ -9,6 +9,7 @@ from answerpick.knowledge.model import Model
 from answerpick.matching.features import COLUMN, NAMES, Features, features
 from answerpick.matching.ranker import EXACT_BONUS, Ranker, default_ranker
 from answerpick.records import Signal
+from answerpick.runtime.encoder import Encoder
 from answerpick.search.hybrid import Search
 from answerpick.search.index import Index
 
@@ -30,8 +31,8 @@ class Part:
     confidence: list[float]
 
     @classmethod
-    def of(cls, index: Index, query: Query, allowed: Flags | None, unrelated: float) -> "Part":
-        search = Search(index, query, allowed, unrelated)
+    def of(cls, index: Index, query: Query, allowed: Flags | None, encoder: Encoder | None) -> "Part":
+        search = Search(index, query, allowed, encoder)
         found = search.candidates()
         described = features(query, found)
         ranker = default_ranker(vectors=query.vector is not None)

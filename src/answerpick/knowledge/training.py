@@ -8,9 +8,10 @@ import numpy as np
 
 from answerpick.candidates import Flags, Floats, Ints
 from answerpick.knowledge import lessons
+from answerpick.knowledge.advisers import Advisers
 from answerpick.knowledge.asking import Answerer
 from answerpick.knowledge.lessons import Question
-from answerpick.knowledge.model import RERANKER_NAMES, Familiar, Lessons, Model, feature_names, rerank
+from answerpick.knowledge.model import Familiar, Lessons, Model, feature_names
 from answerpick.matching import learning
 from answerpick.matching.affinity import AffinityStage, Pairs
 from answerpick.matching.cues import CuesStage
@@ -20,8 +21,6 @@ from answerpick.matching.head import HeadStage, Text
 from answerpick.matching.learning import FOLDS, Outcomes, Stage
 from answerpick.matching.ranker import default_ranker
 from answerpick.progress import Progress
-from answerpick.runtime.models import load_pair_scorer
-from answerpick.runtime.pairs import PairScorer
 from answerpick.search.index import Index
 
 FEWEST_QUESTIONS = 40
@@ -56,30 +55,31 @@ class _List:
 def train(
     answerer: Answerer,
     questions: Sequence[Question],
-    reranker: str | None,
+    advisers: Advisers,
     random: np.random.Generator,
     progress: Progress,
 ) -> Trained | None:
     """None if too few of the questions can teach anything."""
     index = answerer.index
     familiar = lessons.familiar_entries(index, questions)
-    judged = np.ones(len(questions), np.bool_)
-    if reranker:
-        judged[random.permutation(len(questions))[_MOST_RERANKED:]] = False
+    # A network scores its own training questions too well, so the ranker must not learn its worth from those.
+    seen = {key for encoder in (answerer.encoder, *advisers.encoders) if encoder for key in encoder.trained_on()}
+    judged = np.array([question.query.wording not in seen for question in questions])
+    if advisers.reranker:
+        judged[random.permutation(judged.nonzero()[0])[_MOST_RERANKED:]] = False
     views = [
         index.without(np.array([q.row for q in questions if q.fold == f and q.row >= 0], np.intp)) for f in range(FOLDS)
     ]
-    scorer = load_pair_scorer(reranker) if reranker else None
     asked = []
     for done, (question, is_judged) in enumerate(zip(questions, judged.tolist(), strict=True), 1):
         view = replace(answerer, index=views[question.fold]) if question.row >= 0 else answerer
-        asked.append(_ask(view, question, familiar, scorer, is_judged))
+        asked.append(_ask(view, question, familiar, advisers, is_judged))
         progress("Searching", done, len(questions))
     olds, defaults, lists = zip(*asked, strict=True)
 
     places = np.array([place for place, each in enumerate(lists) if each], np.intp)
     taught = [lists[place] for place in places]
-    if sum(each.right.any() for each in taught) < FEWEST_QUESTIONS * 0.75:
+    if sum(lists[place].right.any() for place in places[judged[places]]) < FEWEST_QUESTIONS * 0.75:
         return None
     teaching = [questions[place] for place in places]
     weight = _weights(questions)
@@ -92,7 +92,7 @@ def train(
     ]
     if lessons.has_head(familiar):
         stages.append(_head_stage(index, familiar, questions, places, entries))
-    names = feature_names(reranker=bool(reranker), with_head=lessons.has_head(familiar))
+    names = feature_names(advisers, with_head=lessons.has_head(familiar))
     start = default_ranker(vectors=answerer.encoder is not None, names=names)
     folds = np.array([question.fold for question in teaching])
     fitted = learning.learn(stacked, folds, judged[places], stages, start, random, progress)
@@ -108,7 +108,7 @@ def train(
     learned = Lessons(keys[order], new.right[order], new.confidence[order].astype(np.float32))
     affinity, cues, *head = fitted.stages
     model = Model(
-        fitted.ranker.order, fitted.ranker.trust, familiar, learned, affinity, cues, head[0] if head else None, reranker
+        fitted.ranker.order, fitted.ranker.trust, familiar, learned, affinity, cues, head[0] if head else None, advisers
     )
     return Trained(
         model, [q for q, kept in zip(questions, judged, strict=True) if kept], weight[judged], old[judged], new[judged]
@@ -116,7 +116,7 @@ def train(
 
 
 def _ask(
-    answerer: Answerer, question: Question, familiar: Familiar, reranker: PairScorer | None, is_judged: bool
+    answerer: Answerer, question: Question, familiar: Familiar, advisers: Advisers, is_judged: bool
 ) -> tuple[tuple[bool, float], tuple[bool, float], _List | None]:
     """The outcomes under the model in force and under the default ranker, and the list if a model would apply."""
     index, allowed = answerer.index, answerer.index.alive
@@ -136,12 +136,10 @@ def _ask(
     # Entries with one answer do not compete, so the best of each stands for the rest.
     keys = found.answer_keys.tolist()
     chosen = np.sort(list({keys[place]: place for place in reversed(plain.order) if known[place]}.values()))
-    values = features.values[chosen]
-    if reranker:
-        extra = np.zeros((len(chosen), len(RERANKER_NAMES)), np.float32)
-        if is_judged:
-            extra = rerank(reranker, index, question.query, found, features, plain.scores, chosen)
-        values = np.hstack([values, extra])
+    opinions: Floats = np.zeros((len(chosen), len(advisers.names)), np.float32)
+    if is_judged:
+        opinions = advisers.opinions(index, question.query, found, features, plain.scores, chosen)
+    values = np.hstack([features.values[chosen], opinions])
     pairs = Pairs.of(question.query, found, features, chosen)
     return old, default, _List(values, right[chosen], found.entries[chosen], plain.scores[chosen], pairs)
 

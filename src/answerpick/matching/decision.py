@@ -16,7 +16,7 @@ class Policy:
     clarify: float = 0.5
 
     def decide(self, confidences: Sequence[float]) -> Decision:
-        """`confidences` are those of different answers, best first."""
+        """`confidences` are those of the short list: the best few different answers, and all that tie for first."""
         if confidences and confidences[0] >= self.answer:
             return "answer"
-        return "clarify" if sum(confidences[:SHORT_LIST]) >= self.clarify else "none"
+        return "clarify" if sum(confidences) >= self.clarify else "none"

@@ -49,8 +49,11 @@ def convert(name: str, source: Path, target: Path, recipe: int) -> None:
         )
     try:
         manifest = replace(_describe(name, source), optimised=ours)
-        (_build_graph if ours else _quantise_graph)(weights, target / GRAPH)
-        _copy_tokenizer(source, target)
+        if ours:
+            build_graph(weights, target / GRAPH)
+        else:
+            quantise(onnx.load(weights), target / GRAPH)
+        copy_tokenizer(source, target)
         manifest.write(target)
         unrelated = _unrelated(target) if manifest.contract == "Encoder" else 0.0
     except ModelError:
@@ -107,19 +110,22 @@ def _pooling(name: str, config: dict[str, Any]) -> str:
     return mode
 
 
-def _build_graph(weights: Path, target: Path) -> None:
+def build_graph(weights: Path, target: Path) -> None:
+    """The int8 graph of BERT weights that lie beside their `config.json`."""
     model = bert.build(_settings(weights.with_name("config.json")), load_file(weights))
-    onnx.save_model(model, target, save_as_external_data=True, location=f"{GRAPH}.data")
+    onnx.save_model(model, target, save_as_external_data=True, location=f"{target.name}.data")
 
 
-def _quantise_graph(graph: Path, target: Path) -> None:
+def quantise(model: onnx.ModelProto, target: Path) -> None:
+    """Save any graph with its matrix products in int8."""
     from onnxruntime.quantization import quantize_dynamic
+    from onnxruntime.quantization.quant_utils import add_pre_process_metadata
 
-    # Loaded here, since given a path the quantiser writes scratch files beside it.
-    quantize_dynamic(onnx.load(graph), target, per_channel=True, reduce_range=True, use_external_data_format=True)
+    add_pre_process_metadata(model)  # Or it advises, on every call, a step that these graphs do not need.
+    quantize_dynamic(model, target, ["MatMul"], per_channel=True, reduce_range=True, use_external_data_format=True)
 
 
-def _copy_tokenizer(source: Path, target: Path) -> None:
+def copy_tokenizer(source: Path, target: Path) -> None:
     same_ids = (source / PIECES).exists() and (
         SentencePieces(source / PIECES, 512)(_PROBE) == HubTokens(source / TOKENIZER, 512)(_PROBE)
     )

@@ -7,9 +7,10 @@ from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+from safetensors.numpy import load_file
 
 from answerpick.runtime import tokens
-from answerpick.runtime.manifest import Manifest
+from answerpick.runtime.manifest import FACTS, PASSAGE_GRAPH, Manifest
 from answerpick.runtime.network import Input, Network
 
 Vectors = NDArray[np.float32]
@@ -22,6 +23,10 @@ class Encoder(Protocol):
     max_tokens: int
     unrelated: float
     latin_only: bool
+    by_l1: bool
+
+    def trained_on(self) -> frozenset[int]:
+        """The wording keys of the questions that `train` fitted it on, whose scores flatter it."""
 
     def questions(self, texts: Sequence[str]) -> Vectors: ...
     def passages(self, texts: Sequence[str]) -> Vectors: ...
@@ -30,30 +35,37 @@ class Encoder(Protocol):
 class FolderEncoder:
     """An encoder in a model folder. The tokenizer and graph load when first used."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, manifest: Manifest | None = None) -> None:
         self._folder = folder
-        self._manifest = Manifest.read(folder, "Encoder")
-        self._network = Network(folder, self._manifest)
+        self._manifest = manifest or Manifest.read(folder, "Encoder")
+        self._for_questions = self._for_passages = Network(folder, self._manifest)
+        if self._manifest.two_sided:
+            self._for_passages = Network(folder, self._manifest, PASSAGE_GRAPH)
+        self.by_l1 = self._manifest.by_l1
         self.fingerprint = self._manifest.fingerprint
         self.max_tokens = self._manifest.max_tokens
         self.unrelated = self._manifest.unrelated
         self.latin_only = self._manifest.latin_only
 
     def questions(self, texts: Sequence[str]) -> Vectors:
-        return self._encode(self._manifest.question_prefix, texts)
+        return self._encode(self._for_questions, self._manifest.question_prefix, texts)
 
     def passages(self, texts: Sequence[str]) -> Vectors:
-        return self._encode(self._manifest.passage_prefix, texts)
+        return self._encode(self._for_passages, self._manifest.passage_prefix, texts)
+
+    def trained_on(self) -> frozenset[int]:
+        file = self._folder / FACTS
+        return frozenset(load_file(file)["trained_on"].tolist() if file.exists() else ())
 
     @cached_property
     def _tokens(self) -> tokens.Tokens:
         return tokens.load(self._folder, self._manifest.max_tokens)
 
     def _ids(self, text: str) -> list[int]:
-        return self._tokens(text.lower() if self._manifest.lower_case else text)
+        return self._tokens(text.lower() if self._manifest.lower_case else text) or [0]
 
-    def _encode(self, prefix: str, texts: Sequence[str]) -> Vectors:
-        return np.array(self._network.map(texts, lambda text: Input(self._ids(prefix + text)), self._pool), np.float32)
+    def _encode(self, network: Network, prefix: str, texts: Sequence[str]) -> Vectors:
+        return np.array(network.map(texts, lambda text: Input(self._ids(prefix + text)), self._pool), np.float32)
 
     def _pool(self, states: Vectors) -> Vectors:
         """(length, width) to a unit vector."""

@@ -1,5 +1,6 @@
 """Downloads a model's files from the Hugging Face hub. Nothing else in the package uses the network."""
 
+from functools import cache
 from pathlib import Path
 
 from answerpick.errors import ModelError
@@ -16,6 +17,7 @@ _SETTINGS = [
 ]
 
 
+@cache
 def fetch(repository: str, revision: str) -> Path:
     """The local folder of the model's settings, tokenizer and the one form of its weights that will be used."""
     if Path(repository).is_absolute():

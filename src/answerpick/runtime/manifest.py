@@ -9,6 +9,8 @@ from answerpick.errors import ModelError
 FORMAT = 1
 MANIFEST = "answerpick.json"
 GRAPH = "model.onnx"
+PASSAGE_GRAPH = "passages.onnx"
+FACTS = "facts.safetensors"
 TOKENIZER = "tokenizer.json"
 PIECES = "sentencepiece.bpe.model"
 
@@ -17,7 +19,8 @@ PIECES = "sentencepiece.bpe.model"
 class Manifest:
     """`fingerprint` changes whenever outputs could. `unrelated` is the usual cosine of two unrelated texts.
 
-    `latin_only` marks a model that cannot read other alphabets; `optimised`, a graph to be run as it stands.
+    `latin_only` marks a model that cannot read other alphabets; `optimised`, a graph to be run as it stands;
+    `two_sided`, a second graph for passages; `by_l1`, vectors that were trained to be compared by L1 distance.
     """
 
     contract: str
@@ -30,6 +33,8 @@ class Manifest:
     unrelated: float = 0.0
     latin_only: bool = False
     optimised: bool = False
+    two_sided: bool = False
+    by_l1: bool = False
 
     def write(self, folder: Path) -> None:
         (folder / MANIFEST).write_text(json.dumps({"format": FORMAT, **asdict(self)}, indent=2), encoding="utf-8")

@@ -42,20 +42,34 @@ def load_pair_scorer(name: str) -> PairScorer:
 def model_folder(name: str) -> Path:
     """The model folder for a canonical name, fetched and converted if the cache lacks it."""
     source = Path(name)
-    local = source.is_absolute() and source.is_dir()
-    if local and (source / MANIFEST).exists():
+    if _is_local(name) and (source / MANIFEST).exists():
         return source
-    repository, _, revision = name.partition("@")
-    revision = revision or _REVISIONS.get(repository, "main")
-    version = cache.stamp(*sorted(file for file in source.rglob("*") if file.is_file())) if local else revision
+    files = (file for file in source.rglob("*") if file.is_file())
+    version = cache.stamp(*sorted(files)) if _is_local(name) else _on_hub(name)[1]
     folder = cache.folder("models", cache.key(name, version, RECIPE))
     if not folder.is_dir():
-        from answerpick.runtime import convert, hub
+        from answerpick.runtime import convert
 
-        files = source if local else hub.fetch(repository, revision)
+        original = source_folder(name)
         with cache.building(folder) as scratch:
-            convert.convert(name, files, scratch, RECIPE)
+            convert.convert(name, original, scratch, RECIPE)
     return folder
+
+
+def source_folder(name: str) -> Path:
+    """A model's files as its makers published them."""
+    from answerpick.runtime import hub
+
+    return Path(name) if _is_local(name) else hub.fetch(*_on_hub(name))
+
+
+def _is_local(name: str) -> bool:
+    return Path(name).is_absolute() and Path(name).is_dir()
+
+
+def _on_hub(name: str) -> tuple[str, str]:
+    repository, _, revision = name.partition("@")
+    return repository, revision or _REVISIONS.get(repository, "main")
 
 
 @lru_cache(maxsize=4)

@@ -33,7 +33,8 @@ Run = Callable[[Input], Output]
 class Network:
     """A graph whose result for a text is the same alone and among others."""
 
-    def __init__(self, folder: Path, manifest: Manifest) -> None:
+    def __init__(self, folder: Path, manifest: Manifest, graph: str = GRAPH) -> None:
+        self._graph = graph
         self._folder = folder
         self._manifest = manifest
 
@@ -69,7 +70,7 @@ class Network:
         if self._manifest.optimised:
             options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         try:
-            session = onnxruntime.InferenceSession(self._folder / GRAPH, options, ["CPUExecutionProvider"])
+            session = onnxruntime.InferenceSession(self._folder / self._graph, options, ["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             raise damaged(self._folder, error) from error
         inputs = {value.name for value in session.get_inputs()}

@@ -3,6 +3,7 @@
 import numpy as np
 
 from answerpick.candidates import Candidates, Flags, Floats, Ints, Query, runs, spans
+from answerpick.runtime.encoder import Encoder
 from answerpick.search import lexical, vectors
 from answerpick.search.index import Found, Index
 
@@ -22,8 +23,9 @@ _COSINE_PER_SIGN = 2.4
 class Search:
     """One query's pass over the rows that are `allowed` (None for all), of which there must be at least one."""
 
-    def __init__(self, index: Index, query: Query, allowed: Flags | None, unrelated: float) -> None:
-        self._index, self._query, self._allowed, self._unrelated = index, query, allowed, unrelated
+    def __init__(self, index: Index, query: Query, allowed: Flags | None, encoder: Encoder | None) -> None:
+        self._index, self._query, self._allowed = index, query, allowed
+        self._unrelated = encoder.unrelated if encoder else 0.0
         found, self._frequencies = index.find(query.terms)
         self._weights = lexical.idf(self._frequencies, index.rows)
         self._weights[(query.terms & 1) == 1] *= _FUNCTION_WORD_WEIGHT
@@ -31,16 +33,17 @@ class Search:
         words = self._lexical_scores(found)
         words[index.wording == np.uint64(query.wording)] += 1
         self._rough = words
-        if query.vector is not None:
-            self._vector = vectors.quantise(query.vector)
-            self._scale = float(vectors.dots(self._vector[None], self._vector)[0] or 1) ** -0.5
-            signs = vectors.signs(self._vector[None])
+        self._probe = vectors.Probe(query.vector, encoder) if encoder and query.vector is not None else None
+        if self._probe:
+            signs = vectors.signs(self._probe.vector[None])
             distances = np.concatenate([part.scanner.distances(signs) for part in index.segments])
-            self._rough = words - distances * np.float32(_COSINE_PER_SIGN / len(self._vector) / (1 - unrelated))
+            self._rough = words - distances * np.float32(
+                _COSINE_PER_SIGN / len(self._probe.vector) / (1 - self._unrelated)
+            )
         rows = self._shortlist()
         scores = words[rows]
-        if query.vector is not None:
-            scores += self._cosines(index.vectors(rows), index.scales[rows])
+        if self._probe:
+            scores += self._probe.cosines(index.vectors(rows), index.scales[rows])
         self._entries, self._scores = _best_rows(index, rows, scores)
 
     def candidates(self) -> Candidates:
@@ -76,7 +79,7 @@ class Search:
             counts=counts,
             bm25=lexical.saturate(counts, index.damping[rows, None]),
             first=first,
-            cosine=np.zeros(len(rows), np.float32) if query.vector is None else self._cosines(row_vectors, scales),
+            cosine=self._probe.cosines(row_vectors, scales) if self._probe else np.zeros(len(rows), np.float32),
             vectors=row_vectors,
             scales=scales,
             unrelated=self._unrelated,
@@ -108,11 +111,6 @@ class Search:
         scores = self._rough if rows is None else self._rough[rows]
         best = _highest(scores, _SHORTLIST)
         return best if rows is None else rows[best]
-
-    def _cosines(self, rows: vectors.Bytes, scales: Floats) -> Floats:
-        spread = 1 - self._unrelated
-        result: Floats = vectors.dots(rows, self._vector) * scales * (self._scale / spread) - self._unrelated / spread
-        return result
 
 
 def plain_bm25(index: Index, query: Query, count: int) -> tuple[Ints, Floats]:

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from answerpick.candidates import Floats
+from answerpick.runtime.encoder import Encoder
 
 Bytes = NDArray[np.int8]
 Signs = NDArray[np.uint8]
@@ -33,6 +34,26 @@ def signs(vectors: Bytes) -> Signs:
     packed = np.zeros((len(vectors), -(-vectors.shape[1] // 512) * 64), np.uint8)
     packed[:, : -(-vectors.shape[1] // 8)] = np.packbits(vectors > 0, axis=1)
     return packed
+
+
+class Probe:
+    """A question's vector, ready to be compared with stored ones."""
+
+    def __init__(self, vector: Floats, encoder: Encoder) -> None:
+        self.vector = quantise(vector)
+        self._scale = float(dots(self.vector[None], self.vector)[0] or 1) ** -0.5
+        self._unrelated, self._by_l1 = encoder.unrelated, encoder.by_l1
+
+    def cosines(self, rows: Bytes, scales: Floats) -> Floats:
+        """Rescaled so that unrelated texts are near 0."""
+        if self._by_l1:
+            # The cosine that this L1 distance implies for normally distributed differences, which keeps its order.
+            distances = np.abs(rows * scales[:, None] - self.vector * np.float32(self._scale)).sum(axis=1)
+            cosines = 1 - distances**2 * (np.pi / 4 / len(self.vector))
+        else:
+            cosines = dots(rows, self.vector) * scales * self._scale
+        result: Floats = (cosines - self._unrelated) / (1 - self._unrelated)
+        return result
 
 
 class SignScanner:

@@ -4,7 +4,7 @@ import secrets
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +18,16 @@ _ADVICE = {
     "SQLITE_CANTOPEN": "cannot be opened. Check that its folder exists and that you may use it",
     "SQLITE_FULL": "cannot grow, because the disk is full. Free some space and try again",
     "SQLITE_IOERR": "cannot be read or written. Check the disk and its free space",
-    "SQLITE_NOTADB": "is not a knowledge base, or is damaged. Check the name, or restore it from a backup",
+    "SQLITE_NOTADB": "is not a knowledge base. Check the name; if it once was one, restore it from a backup",
     "SQLITE_READONLY": "is read-only. Copy it to a folder that you can write to",
 }
 _DAMAGED = "is damaged. Restore it from a backup, or import its files into a new knowledge base"
+
+
+def is_database(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(16) == b"SQLite format 3\0"
+    return False
 
 
 class Database:
@@ -97,7 +103,7 @@ class Database:
             try:
                 yield
             except sqlite3.ProgrammingError as error:
-                raise StoreError(f"{self.path} cannot be used: {error} Open it again.") from error
+                raise StoreError(f"The knowledge base cannot be used: {error} Open it again.") from error
             except sqlite3.Error as error:
                 code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
                 raise StoreError(f"{self.path} {_ADVICE.get(code, _DAMAGED)}. Nothing was changed.") from error

@@ -77,11 +77,11 @@ class Store:
         with self.writing():
             self._write(self._log("edit", summary, settings), edits, {})
 
-    def undo(self) -> Change:
-        """Log a change that reverses the latest one still in force, and return that one."""
+    def undo(self, after: int = 0) -> Change:
+        """Log a change that reverses the latest one still in force, if its number is above `after`, and return it."""
         with self.writing():
             target = next(iter(self._changes("WHERE kind != 'undo' AND undone = 0 ORDER BY number DESC LIMIT 1")), None)
-            if target is None:
+            if target is None or target.number <= after:
                 raise StoreError("There is nothing to undo.")
             if target.kind == "forget":
                 raise StoreError("The last change erased entries for good, so undo cannot go back past it.")

@@ -6,6 +6,10 @@ Sizes are in bytes of UTF-8, because a token is about four and a half of them in
 import math
 import re
 from collections.abc import Iterator
+from itertools import pairwise
+
+from answerpick.text.terms import normalise, words
+from answerpick.text.words import FUNCTION_WORDS
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?=\s)|(?<=[。！？\n])")
 _PIECE = re.compile(r"\S{1,40}\s*|\s+")
@@ -40,7 +44,12 @@ def question_parts(message: str) -> tuple[list[str], list[str]]:
     # A lone line break is usually an email's wrapping, not a sentence's end.
     unwrapped = re.sub(r"(?<=\S)[ \r]*\n(?=\S)", " ", message)
     sentences = [part for sentence in _SENTENCE_END.split(unwrapped) for part in passages(sentence, _SHORT_QUESTION)]
-    asking = [sentence.strip() for sentence in sentences if _ASKS.search(sentence)]
+    asking = []
+    for before, sentence in pairwise(["", *sentences]):
+        if _ASKS.search(sentence):
+            # "Can you help?" asks about the sentence before it.
+            vague = sum(word not in FUNCTION_WORDS for word in words(normalise(sentence))) < 2
+            asking += [sentence.strip(), before.strip()] if vague and before else [sentence.strip()]
     rest = passages(" ".join(message.split()), _QUESTION_PART) + [sentence.strip() for sentence in sentences[-3:]]
     return list(dict.fromkeys(asking)), [part for part in dict.fromkeys(rest) if part not in asking]
 

@@ -1,0 +1,51 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from answerpick.cli import options
+from answerpick.cli.output import Bars, say, say_json, say_table
+from answerpick.errors import InputError
+
+
+def run(
+    network: Annotated[str | None, Argument(metavar="NETWORK", help="A preset; see --list.")] = None,
+    data: Annotated[
+        Path | None,
+        Argument(metavar="DATA", help="An InsuranceQA folder or flattened file, entries, or a knowledge base."),
+    ] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="The new model folder.")] = None,
+    examples: Annotated[Path | None, Option(metavar="FILE", help="Labelled questions for the entries in DATA.")] = None,
+    minutes: Annotated[float | None, Option(help="Fit the schedule of training into this time.")] = None,
+    changes: Annotated[
+        list[str] | None,
+        Option("--set", metavar="OPTION=VALUE", help="Change the preset, as in filters=2000. May be repeated."),
+    ] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on from the checkpoint in DIR.")] = False,
+    describe: Annotated[bool, Option("--list", help="Describe the presets.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Train a matching network, and export it for use as an encoder or a signal."""
+    from answerpick import neural
+    from answerpick.neural.data import load_corpus
+
+    if describe and as_json:
+        for name, (description, recipe) in neural.PRESETS.items():
+            say_json({"preset": name, "description": description, "options": asdict(recipe)})
+    elif describe:
+        say_table([["preset", "network"], *([name, text] for name, (text, _) in neural.PRESETS.items())])
+        say("\nHL is a dense layer with tanh, CNN a convolution, P the maximum over time, and T tanh.")
+    elif not (network and data and out):
+        raise InputError("Give a preset, the data and a folder: answerpick train qacnn-2 DATA --out DIR. See --list.")
+    else:
+        chosen = options.pairs_of("--set", changes) | ({} if minutes is None else {"minutes": str(minutes)})
+        corpus = load_corpus(data, examples, neural.Recipe().changed(chosen).seed)
+        with Bars() as bars:
+            trained = neural.train(network, corpus, out, resume=resume, progress=bars, **chosen)
+        best, last = trained.history.best, trained.history.checks[-1]
+        if trained.leader and as_json:
+            say_json({"folder": str(out), "best": asdict(best), "checks": [asdict(c) for c in trained.history.checks]})
+        elif trained.leader:
+            say(f"Validation P@1 {best.score:.1%} at step {best.step:,} of {last.step:,}, in {last.seconds:.0f} s.")
+            say(f"{out} holds the model and curve.png. Use it with import --encoder {out}, or learn --signal {out}.")

@@ -1,0 +1,112 @@
+"""Every option of training, and the named sets of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from answerpick.errors import InputError
+
+CHOICES = {
+    "network": ("qacnn", "transformer"),
+    "tokens": ("auto", "word", "character", "piece"),
+    "second": ("none", "stacked", "supervised", "residual"),
+    "last": ("none", "shared", "separate"),
+    "similarity": ("cosine", "polynomial", "sigmoid", "rbf", "euclidean", "exponential", "manhattan", "gesd", "aesd"),
+    "loss": ("softmax", "hinge"),
+    "negatives": ("hardest", "random", "violating"),
+    "optimiser": ("adam", "sgd"),
+}
+_MAY_BE_ZERO = ("dropout", "decay", "minutes", "seed", "mined", "gamma", "c", "patience", "margin")
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    """docs/networks.md describes each option."""
+
+    network: str = "qacnn"
+    # Text.
+    tokens: str = "auto"
+    max_tokens: int = 200
+    embeddings: str = "encoder"
+    embedding_size: int = 100
+    freeze_embeddings: bool = False
+    encoder: str = "auto"
+    # The convolutional networks.
+    hidden: int = 200
+    widths: tuple[int, ...] = (2,)
+    filters: int = 1000
+    k: int = 1
+    shared: bool = True
+    second: str = "none"
+    last: str = "none"
+    side_bias: bool = False
+    dropout: float = 0.0
+    # The transformer.
+    questions_only: bool = False
+    # The objective.
+    similarity: str = "cosine"
+    gamma: float = 0.0
+    c: float = 1.0
+    degree: int = 2
+    loss: str = "softmax"
+    scale: float = 20.0
+    margin: float = 0.05
+    negatives: str = "hardest"
+    mined: int = 0
+    # The trainer.
+    optimiser: str = "adam"
+    rate: float = 0.002
+    decay: float = 0.0
+    batch: int = 256
+    epochs: int = 10
+    minutes: float = 0.0
+    patience: int = 4
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            name, value = field.name, getattr(self, field.name)
+            if name in CHOICES and value not in CHOICES[name]:
+                raise InputError(f"{name} cannot be {value!r}. Choose from: {', '.join(CHOICES[name])}.")
+            for number in value if isinstance(value, tuple) else [value]:
+                if type(number) in (int, float) and not (number > 0 or (number == 0 and name in _MAY_BE_ZERO)):
+                    raise InputError(f"{name} cannot be {value}. Give a positive number.")
+        if self.dropout >= 1 or (self.second != "none" and len(self.widths) > 1):
+            raise InputError("dropout must be below 1, and a second convolution needs a single width.")
+
+    def changed(self, options: Mapping[str, Any]) -> "Recipe":
+        """This recipe with other values, which may be given as they are typed: "0.1", "true", "1,2,3"."""
+        values: dict[str, Any] = {}
+        for name, value in options.items():
+            if name not in self.__slots__:
+                raise InputError(f"There is no option {name}. The options are: {', '.join(self.__slots__)}.")
+            kind = type(getattr(Recipe(), name))
+            try:
+                if kind is bool:
+                    values[name] = {"true": True, "false": False}[str(value).lower()]
+                elif kind is tuple:
+                    values[name] = tuple(map(int, value.split(",") if isinstance(value, str) else value))
+                else:
+                    values[name] = kind(str(value))
+            except (KeyError, ValueError, TypeError):
+                raise InputError(f"{name} cannot be {value!r}. Its default is {getattr(self, name)!r}.") from None
+        return replace(self, **values)
+
+
+PRESETS = {
+    "qacnn-1": ("HL CNN P T. The two sides share only the embeddings", Recipe(shared=False)),
+    "qacnn-2": ("HL CNN P T, all shared", Recipe()),
+    "qacnn-3": ("HL CNN P T HL. Each side has its own last layer", Recipe(last="separate")),
+    "qacnn-4": ("HL CNN P T HL, all shared", Recipe(last="shared")),
+    "qacnn-5": ("HL CNN CNN P T, all shared", Recipe(second="stacked")),
+    "qacnn-6": ("As qacnn-5, and the first CNN has a loss of its own", Recipe(second="supervised")),
+    "qacnn-6-residual": ("As qacnn-5, with the two CNNs' outputs summed", Recipe(second="residual")),
+    "qacnn-multi": (
+        "Widths 1, 2, 3 and 5 side by side, ReLU, P, a bias for each side, T",
+        Recipe(hidden=80, widths=(1, 2, 3, 5), filters=512, side_bias=True),
+    ),
+    "transformer": (
+        "A hub encoder, fine-tuned with mined negatives: whole, or with questions_only=true",
+        Recipe(network="transformer", max_tokens=128, mined=1, rate=3e-5, batch=32, epochs=1),
+    ),
+}
