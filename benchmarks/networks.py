@@ -25,8 +25,8 @@ from benchmarks.learning import Rows, measure
 
 POOL = 500
 HEADLINES = {
-    "qacnn-2": ("qacnn-2", {"minutes": 2.5, "epochs": 100}),
-    "best": ("qacnn-multi", {"minutes": 8, "epochs": 100}),
+    "qacnn-2": ("qacnn-2", {"minutes": 2.5}),
+    "best": ("qacnn-multi", {"minutes": 6, "filters": 1024, "epochs": 20}),
     "transformer": ("transformer", {"questions_only": True, "batch": 64, "rate": 1e-4, "epochs": 2}),
 }
 Scores = Callable[[int, np.ndarray], np.ndarray]
@@ -109,7 +109,7 @@ def tables(arguments: Namespace, run: harness.Run) -> None:
 
     def network(preset: str, seed: int, options: dict) -> list[float]:
         with tempfile.TemporaryDirectory(dir=harness.WORK) as folder:
-            neural.train(preset, corpus, folder, minutes=arguments.seconds / 60, epochs=100, seed=seed, **options)
+            neural.train(preset, corpus, folder, minutes=arguments.seconds / 60, epochs=100, seed=seed, **{"filters": 512 if "multi" in preset else 1000} | options)
             return [fmean(result) * 100 for result in pools.of_folder(Path(folder))]
 
     def row(preset: str, **options: object) -> list:
@@ -153,7 +153,7 @@ def step_speed(arguments: Namespace, repeats: int = 5, plain_batch: int = 100) -
 
     corpus, recipe, draw = (
         loaded(arguments.data, arguments.valid)[0],
-        neural.PRESETS["qacnn-multi"][1],
+        neural.PRESETS["qacnn-multi"][1].changed({"max_tokens": 200}),
         np.random.default_rng(0),
     )
     network = QaCnn(recipe, corpus.answers)

@@ -23,12 +23,13 @@ def plain_vectors(network: QaCnn, texts: list[Tensor], passage: bool, length: in
     if tower.second is not None:
         inner = scores.tanh()
         scores = convolve(inner, tower.second) + (inner if recipe.second == "residual" else 0)
-    if recipe.side_bias:
+    if recipe.side_bias and recipe.k == 1:
         scores = scores.relu()
     scores = scores.masked_fill(~mask, -torch.inf)
     if recipe.k == 1:
         pooled = scores.max(dim=2).values
     else:
         pooled = scores.topk(recipe.k).values.nan_to_num(neginf=0).sum(dim=2) / lengths.clamp(max=recipe.k)[:, None]
+        pooled = pooled.relu() if recipe.side_bias else pooled
     vectors = (pooled + network.side_bias[int(passage)] if recipe.side_bias else pooled).tanh()
     return network.last[-int(passage)](vectors).tanh() if len(network.last) else vectors

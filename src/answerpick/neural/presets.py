@@ -26,15 +26,15 @@ class Recipe:
     network: str = "qacnn"
     # Text.
     tokens: str = "auto"
-    max_tokens: int = 200
+    max_tokens: int = 100
     embeddings: str = "encoder"
     embedding_size: int = 100
     freeze_embeddings: bool = False
     encoder: str = "auto"
     # The convolutional networks.
-    hidden: int = 200
+    hidden: int = 100
     widths: tuple[int, ...] = (2,)
-    filters: int = 1000
+    filters: int = 2000
     k: int = 1
     shared: bool = True
     second: str = "none"
@@ -49,18 +49,18 @@ class Recipe:
     c: float = 1.0
     degree: int = 2
     loss: str = "softmax"
-    scale: float = 20.0
+    scale: float = 40.0
     margin: float = 0.05
     negatives: str = "hardest"
     mined: int = 0
     # The trainer.
     optimiser: str = "adam"
-    rate: float = 0.002
+    rate: float = 0.003
     decay: float = 0.0
-    batch: int = 256
-    epochs: int = 10
+    batch: int = 128
+    epochs: int = 16
     minutes: float = 0.0
-    patience: int = 4
+    patience: int = 8
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -98,15 +98,15 @@ PRESETS = {
     "qacnn-2": ("HL CNN P T, all shared", Recipe()),
     "qacnn-3": ("HL CNN P T HL. Each side has its own last layer", Recipe(last="separate")),
     "qacnn-4": ("HL CNN P T HL, all shared", Recipe(last="shared")),
-    "qacnn-5": ("HL CNN CNN P T, all shared", Recipe(second="stacked")),
-    "qacnn-6": ("As qacnn-5, and the first CNN has a loss of its own", Recipe(second="supervised")),
-    "qacnn-6-residual": ("As qacnn-5, with the two CNNs' outputs summed", Recipe(second="residual")),
+    "qacnn-5": ("HL CNN CNN P T, all shared", Recipe(filters=1000, second="stacked")),
+    "qacnn-6": ("As qacnn-5, and the first CNN has a loss of its own", Recipe(filters=1000, second="supervised")),
+    "qacnn-6-residual": ("As qacnn-5, with the two CNNs' outputs summed", Recipe(filters=1000, second="residual")),
     "qacnn-multi": (
         "Widths 1, 2, 3 and 5 side by side, ReLU, P, a bias for each side, T",
         Recipe(hidden=80, widths=(1, 2, 3, 5), filters=512, side_bias=True),
     ),
     "transformer": (
         "A hub encoder, fine-tuned with mined negatives: whole, or with questions_only=true",
-        Recipe(network="transformer", max_tokens=128, mined=1, rate=3e-5, batch=32, epochs=1),
+        Recipe(network="transformer", max_tokens=128, scale=20.0, mined=1, rate=3e-5, batch=32, epochs=1),
     ),
 }
