@@ -109,7 +109,15 @@ def tables(arguments: Namespace, run: harness.Run) -> None:
 
     def network(preset: str, seed: int, options: dict) -> list[float]:
         with tempfile.TemporaryDirectory(dir=harness.WORK) as folder:
-            neural.train(preset, corpus, folder, minutes=arguments.seconds / 60, epochs=100, seed=seed, **{"filters": 512 if "multi" in preset else 1000} | options)
+            neural.train(
+                preset,
+                corpus,
+                folder,
+                minutes=arguments.seconds / 60,
+                epochs=100,
+                seed=seed,
+                **{"filters": 512 if "multi" in preset else 1000} | options,
+            )
             return [fmean(result) * 100 for result in pools.of_folder(Path(folder))]
 
     def row(preset: str, **options: object) -> list:

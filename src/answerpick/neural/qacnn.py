@@ -62,7 +62,8 @@ class QaCnn(DualEncoder):
         def pool(states: Tensor, weight: Tensor) -> Tensor:
             scores = functional.linear(windows(states, weight.shape[1] // states.shape[2]), weight)
             # Scores can be negative, so zeroed padding could win the maximum.
-            scores = scores.masked_fill(~mask[..., None], -torch.inf)  # (batch, length, filters)
+            if not torch.onnx.is_in_onnx_export():  # An exported graph reads one unpadded text.
+                scores = scores.masked_fill(~mask[..., None], -torch.inf)  # (batch, length, filters)
             if k == 1:
                 return scores.amax(dim=1)
             best = functional.pad(scores, (0, 0, 0, k), value=-torch.inf).topk(k, dim=1).values

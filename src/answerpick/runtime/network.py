@@ -18,6 +18,7 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 _THREADS_FOR_ONE_TEXT = min(CORES, 4)
 _FEW_TEXTS = 8
 _SHORT_TEXT = 40
+_TEXTS_IN_A_TASK = 4
 
 
 class Input(NamedTuple):
@@ -51,7 +52,10 @@ class Network:
         run = self._narrow
         prepare(texts[0])  # Loads the tokenizer before the threads race to.
         with ThreadPoolExecutor(CORES) as pool:
-            return list(pool.map(lambda text: finish(run(prepare(text))), texts))
+            size = min(len(texts) // (4 * CORES) + 1, _TEXTS_IN_A_TASK)
+            tasks = (texts[start : start + size] for start in range(0, len(texts), size))
+            done = pool.map(lambda some: [finish(run(prepare(text))) for text in some], tasks)
+            return [output for outputs in done for output in outputs]
 
     @cached_property
     def _wide(self) -> Run:
