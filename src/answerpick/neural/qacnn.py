@@ -75,7 +75,7 @@ class QaCnn(DualEncoder):
         return torch.tanh(self._tower(passage).hidden(functional.embedding(ids, self.embedding)))
 
     def _above(self, states: Tensor, real: Tensor, pool: Pool, dtype: torch.dtype, passage: bool) -> list[Tensor]:
-        """Everything after HL. Biases and ReLU come after the pooling, where they cost less and leave a maximum the same."""
+        """Everything after HL. Biases and ReLU come after the pooling, where they cost less."""
         recipe, tower = self.recipe, self._tower(passage)
         states = functional.dropout(states, recipe.dropout, self.training)
         pooled, convolutions = [], cast(Sequence[nn.Linear], tower.first)

@@ -17,7 +17,6 @@ Output = NDArray[np.float32]
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _THREADS_FOR_ONE_TEXT = min(CORES, 4)
 _FEW_TEXTS = 8
-_SHORT_TEXT = 40
 _TEXTS_IN_A_TASK = 4
 
 
@@ -44,11 +43,10 @@ class Network:
     ) -> list[Output]:
         """`finish` of the graph's output for each prepared text.
 
-        Many texts get a core each. A few long ones share the cores within each run. A short one stays on one core,
-        since handing out such small products can cost more than it saves.
+        A few texts share the cores within each run. Many get a core each, which wastes less.
         """
         if len(texts) <= _FEW_TEXTS:
-            return [finish((self._wide if len(x.ids) > _SHORT_TEXT else self._narrow)(x)) for x in map(prepare, texts)]
+            return [finish(self._wide(prepare(text))) for text in texts]
         run = self._narrow
         prepare(texts[0])  # Loads the tokenizer before the threads race to.
         with ThreadPoolExecutor(CORES) as pool:
