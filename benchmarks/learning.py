@@ -59,10 +59,13 @@ def intents(arguments: Namespace, name: str) -> Rows:
             rows += measure(kb, examples)
         if chosen.valid:
             tuned, tested = outcomes(kb, chosen.valid), outcomes(kb, examples)
-            threshold = max(np.arange(0, 1, 0.01), key=lambda value: fmean(declining_below(value, *tuned)))
-            rows.append(
-                [f"all questions, declining below {threshold:.2f}", str(estimate(declining_below(threshold, *tested)))]
-            )
+            # The validation split has far fewer out-of-scope questions than the test split.
+            odds = [fmean(~in_scope) / fmean(in_scope) for _, _, in_scope in (tuned, tested)]
+            for how, weight in (("as it is", 1), ("weighted to the test's share out of scope", odds[1] / odds[0])):
+                weights, grid = np.where(tuned[2], 1, weight), np.arange(0, 1, 0.01)
+                threshold = grid[np.argmax([weights @ declining_below(value, *tuned) for value in grid])]
+                accuracy = estimate(declining_below(threshold, *tested))
+                rows.append([f"all questions, threshold {threshold:.2f} from valid {how}", str(accuracy)])
     return rows
 
 

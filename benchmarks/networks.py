@@ -36,7 +36,7 @@ def main() -> None:
     parser = harness.options(__doc__, 120)
     parser.add_argument("--steps", nargs="+", default=[*HEADLINES, *STEPS], choices=[*HEADLINES, *STEPS, "tables"])
     parser.add_argument("--valid", action="store_true", help="measure on the validation split")
-    parser.add_argument("--seconds", type=float, default=20, help="each network's training time in the tables")
+    parser.add_argument("--seconds", type=float, default=12, help="each network's training time in the tables")
     parser.add_argument("--seeds", type=int, default=2, help="runs of each network in the tables")
     arguments = parser.parse_args()
     run = harness.Run("networks-valid" if arguments.valid else "networks", arguments)

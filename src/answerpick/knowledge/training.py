@@ -172,6 +172,6 @@ def _weights(questions: Sequence[Question]) -> Floats:
     shares = {}
     for in_scope, total in ((True, 1 - out_of_scope), (False, out_of_scope)):
         real, other = count[True, in_scope], count[False, in_scope]
-        trusted = real / (real + min(other, 300) or 1)
+        trusted = real / (real + min(other, 300 if in_scope else 50) or 1)
         shares[True, in_scope], shares[False, in_scope] = total * trusted, total * (1 - trusted)
     return np.array([shares[kind] / count[kind] for kind in kinds], np.float32)

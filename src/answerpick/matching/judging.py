@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from answerpick.candidates import Flags, Floats
-from answerpick.matching.learning import Outcomes
+from answerpick.matching.learning import Outcomes, gain
 
 CONFIDENCE = 0.9
 # Below this a hit is likelier wrong than right, whatever the average over all questions allows.
@@ -17,11 +17,10 @@ def is_better(old: Outcomes, new: Outcomes, in_scope: Flags, weight: Floats) -> 
 
     The last condition keeps out a model that has only learned that its labels are noise.
     """
-    wins, losses = int((new.right & ~old.right).sum()), int((old.right & ~new.right).sum())
-    if wins - losses > 2 * math.sqrt(wins + losses):
+    if (lead := gain(old.right, new.right)) > 2:
         return True
     old_error, new_error = (float(weight @ (each.confidence - each.right) ** 2) for each in (old, new))
-    return wins >= losses and new_error < old_error * 0.99 and bool(new.right[in_scope].mean() >= 0.5)
+    return lead >= 0 and new_error < old_error * 0.99 and bool(new.right[in_scope].mean() >= 0.5)
 
 
 def fewest_examples(max_error: float) -> int:

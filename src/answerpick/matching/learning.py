@@ -49,6 +49,11 @@ class Fitted:
     held_out: Outcomes
 
 
+def gain(old: Flags, new: Flags) -> float:
+    """How many more questions `new` has right, in standard deviations of the sign test."""
+    return float((int(new.sum()) - int(old.sum())) / max(int((old != new).sum()), 1) ** 0.5)
+
+
 def deal(groups: Sequence[int], keys: Sequence[int], random: np.random.Generator) -> Ints:
     """Folds that spread each group's questions evenly, and keep questions with one key together."""
     fold_of: dict[int, int] = {}
@@ -99,6 +104,9 @@ def learn(
         lambda model, questions: np.column_stack(lists[questions].best(model)),
     )
     judged, right = best[:, :-1], best[:, -1] > 0
+    unchanged = lists.best(start.order)
+    if gain(unchanged[1], right) <= 1:  # A new order that chance could explain is as likely to harm. Fit trust alone.
+        order, (judged, right) = start.order, unchanged
     trust_capacity = _capacity(judged, 0, 0.5)
     trust, logits = cross_fit(
         folds,
