@@ -28,6 +28,7 @@ HEADLINES = {
     "qacnn-2": ("qacnn-2", {"minutes": 2.5}),
     "best": ("qacnn-multi", {"minutes": 6, "filters": 1024, "epochs": 20}),
     "transformer": ("transformer", {"questions_only": True, "batch": 64, "rate": 1e-4, "epochs": 2}),
+    "transformer-whole": ("transformer", {"minutes": 7, "max_tokens": 80, "rate": 6e-5}),
 }
 Scores = Callable[[int, np.ndarray], np.ndarray]
 
@@ -239,7 +240,8 @@ def as_signals(arguments: Namespace) -> Rows:
     chosen = sets.insuranceqa(arguments.data)
     with harness.scratch_copy("insuranceqa", chosen.entries) as kb:
         learning = kb.learn(
-            [*chosen.train, *chosen.valid], signals=[str(folder_of(name)) for name in ("best", "transformer")]
+            [*chosen.train, *chosen.valid],
+            signals=[str(folder_of(name)) for name in ("best", "transformer", "transformer-whole")],
         )
         return [["held out", str(learning.new["P@1"])], *([] if arguments.valid else measure(kb, chosen.test))]
 

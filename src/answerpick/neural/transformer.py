@@ -33,7 +33,8 @@ class Transformer(DualEncoder):
         self.manifest = Manifest.read(models.model_folder(self.name), "Encoder")
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(min(recipe.max_tokens, self.manifest.max_tokens))
-        self.model = AutoModel.from_pretrained(self.source, add_pooling_layer=False, dtype=torch.float32)
+        self.model = AutoModel.from_pretrained(self.source, dtype=torch.float32)
+        self.model.pooler = None
         # The table is most of the weights, and few of its rows would be seen often enough to improve.
         self.model.embeddings.word_embeddings.requires_grad_(False)
         self.two_sided = recipe.questions_only
