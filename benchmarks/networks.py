@@ -26,7 +26,10 @@ from benchmarks.learning import Rows, measure
 POOL = 500
 HEADLINES = {
     "qacnn-2": ("qacnn-2", {"minutes": 2.5}),
-    "best": ("qacnn-multi", {"minutes": 6, "filters": 1024, "epochs": 20}),
+    "best": (
+        "qacnn-multi",
+        {"minutes": 6, "filters": 1024, "epochs": 26, "token_dropout": 0.15, "decay": 0.2, "scale": 30},
+    ),
     "transformer": ("transformer", {"questions_only": True, "batch": 64, "rate": 1e-4, "epochs": 2}),
     "transformer-whole": ("transformer", {"minutes": 7, "max_tokens": 80, "rate": 6e-5}),
 }

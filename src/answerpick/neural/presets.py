@@ -16,7 +16,7 @@ CHOICES = {
     "negatives": ("hardest", "random", "violating"),
     "optimiser": ("adam", "sgd"),
 }
-_MAY_BE_ZERO = ("dropout", "decay", "minutes", "seed", "mined", "gamma", "c", "patience", "margin")
+_MAY_BE_ZERO = ("dropout", "token_dropout", "decay", "minutes", "seed", "mined", "gamma", "c", "patience", "margin")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +27,7 @@ class Recipe:
     # Text.
     tokens: str = "auto"
     max_tokens: int = 100
+    token_dropout: float = 0.0
     embeddings: str = "encoder"
     embedding_size: int = 100
     freeze_embeddings: bool = False
@@ -71,8 +72,8 @@ class Recipe:
             for number in value if isinstance(value, tuple) else [value]:
                 if type(number) in (int, float) and not (number > 0 or (number == 0 and name in _MAY_BE_ZERO)):
                     raise InputError(f"{name} cannot be {value}. Give a positive number.")
-        if self.dropout >= 1 or (self.second != "none" and len(self.widths) > 1):
-            raise InputError("dropout must be below 1, and a second convolution needs a single width.")
+        if max(self.dropout, self.token_dropout) >= 1 or (self.second != "none" and len(self.widths) > 1):
+            raise InputError("A dropout must be below 1, and a second convolution needs a single width.")
 
     def changed(self, options: Mapping[str, Any]) -> "Recipe":
         """This recipe with other values, which may be given as they are typed: "0.1", "true", "1,2,3"."""

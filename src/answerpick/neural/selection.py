@@ -76,7 +76,7 @@ class Selection:
     def loss(self, items: Ints, random: np.random.Generator) -> Tensor:
         recipe = self._recipe
         questions, positives = self._pairs[items].T
-        asked = self._network.outputs([self._questions[place] for place in questions], False)
+        asked = self._network.outputs([self._thinned(self._questions[place], random) for place in questions], False)
         if recipe.loss == "hinge" and recipe.negatives != "hardest":
             drawn = random.integers(len(self._answers), size=len(items))
             negatives = (
@@ -95,7 +95,7 @@ class Selection:
         right = self._right(questions, answers).to(own.device)
 
         losses = []
-        for x, y in zip(asked, self._encode(answers), strict=True):
+        for x, y in zip(asked, self._encode(answers, random), strict=True):
             scores = similarity(x, y, recipe)  # (questions, answers)
             positive = scores[rows, own[: len(items)]]
             # Another right answer to the same question is no negative.
@@ -116,10 +116,16 @@ class Selection:
         best_right, best_wrong = (scores.masked_fill(hidden, -torch.inf).amax(dim=1) for hidden in (~right, right))
         return float((best_right > best_wrong).float().mean())
 
-    def _encode(self, answers: Ints) -> Sequence[Tensor]:
+    def _encode(self, answers: Ints, random: np.random.Generator) -> Sequence[Tensor]:
         if self._fixed is not None:
             return [self._fixed[answers]]
-        return self._network.outputs([self._answers[place] for place in answers], True)
+        return self._network.outputs([self._thinned(self._answers[place], random) for place in answers], True)
+
+    def _thinned(self, tokens: Tensor, random: np.random.Generator) -> Tensor:
+        """The text with a run of its tokens cut out, so that the network cannot learn pairs by heart."""
+        cut = min(int(random.binomial(len(tokens), self._recipe.token_dropout)), len(tokens) - 1)
+        start = int(random.integers(len(tokens) - cut + 1))
+        return torch.cat([tokens[:start], tokens[start + cut :]]) if cut else tokens
 
     def _measure(self, answers: Ints) -> Tensor:
         if self._fixed is not None:
