@@ -89,6 +89,7 @@ def wikiqa(arguments: Namespace, reranker: str | None = None) -> Rows:
             *teach(kb, examples, reranker),
             ["MAP before", before],
             [f"MAP, {len(tested)} questions", mean_average_precision(kb)],
+            ["median ms a question", median(harness.timed(kb.ask, question) for question in tested) * 1e3],
         ]
 
 
@@ -149,7 +150,7 @@ def cost(arguments: Namespace, steps: int = 24, batch: int = 32) -> Rows:
     optimiser = torch.optim.AdamW(network.parameters(), 2e-5)
 
     def vectors(texts: list[str]) -> torch.Tensor:
-        return network(network.tokenize(texts))["sentence_embedding"]
+        return network(network.preprocess(texts))["sentence_embedding"]
 
     def step(number: int) -> None:
         some = chosen.train[number * batch :][:batch]
