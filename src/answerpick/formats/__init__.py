@@ -6,23 +6,16 @@ from functools import partial
 from pathlib import Path
 
 from answerpick.errors import InputError
-from answerpick.formats import delimited, files, insuranceqa, jsonfile, table, xlsx
+from answerpick.formats import files, insuranceqa, jsonfile, sheets, table
+from answerpick.formats.sheets import write_table
 from answerpick.records import Columns, Entry, Example, Reading
 
-__all__ = ["is_readable", "read_entries", "read_examples", "source_files", "write_entries"]
+__all__ = ["is_readable", "read_entries", "read_examples", "source_files", "write_entries", "write_table"]
 
 _RECOGNISED = Columns()
-_TABLES: dict[str, Callable[[Path, Columns], list[table.Sheet]]] = {
-    ".csv": delimited.read_sheets,
-    ".tsv": delimited.read_sheets,
-    ".txt": delimited.read_sheets,
-    ".xlsx": lambda path, _: xlsx.read_sheets(path),
-}
 _JSON = (".json", ".jsonl", ".ndjson")
 _WRITERS: dict[str, Callable[[Sequence[Entry]], bytes]] = {
-    ".csv": partial(delimited.dump, delimiter=","),
-    ".tsv": partial(delimited.dump, delimiter="\t"),
-    ".xlsx": xlsx.dump,
+    **{suffix: partial(sheets.dump_entries, suffix=suffix) for suffix in sheets.WRITTEN},
     ".json": jsonfile.dump_list,
     ".jsonl": jsonfile.dump_lines,
 }
@@ -30,7 +23,7 @@ _WRITERS: dict[str, Callable[[Sequence[Entry]], bytes]] = {
 
 def is_readable(path: Path) -> bool:
     """Whether `path` is named as a file of entries is, or is a folder."""
-    return path.is_dir() or files.suffix(path) in (*_TABLES, *_JSON) or insuranceqa.holds_answers(path)
+    return path.is_dir() or files.suffix(path) in (*sheets.READ, *_JSON) or insuranceqa.holds_answers(path)
 
 
 def read_entries(path: str | Path, columns: Columns = _RECOGNISED) -> Reading:
@@ -60,7 +53,7 @@ def write_entries(path: Path, entries: Sequence[Entry]) -> None:
     with files.named_in_errors(path):
         dump = _WRITERS.get(files.suffix(path))
         if dump is None:
-            raise _unknown_suffix(list(_WRITERS))
+            raise files.unknown_suffix(list(_WRITERS))
         for entry_id, count in Counter(entry.id for entry in entries if entry.id).items():
             if count > 1:
                 raise InputError(f'{count} entries have id "{entry_id}". Give each its own id.')
@@ -77,13 +70,6 @@ def source_files(path: Path) -> list[Path]:
 
 
 def _sheets(path: Path, columns: Columns) -> list[table.Sheet]:
-    read = _TABLES.get(files.suffix(path))
-    if read is None:
-        if path.is_dir():
-            raise InputError("this is a folder. Name one of the files in it.")
-        raise _unknown_suffix([*_TABLES, *_JSON])
-    return read(path, columns)
-
-
-def _unknown_suffix(known: Sequence[str]) -> InputError:
-    return InputError(f"the suffix is not that of a known format. Use one of {', '.join(known)}; text may add .gz.")
+    if not path.is_dir() and files.suffix(path) not in sheets.READ:
+        raise files.unknown_suffix([*sheets.READ, *_JSON])
+    return sheets.read_sheets(path, columns)

@@ -3,18 +3,18 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 from answerpick.errors import InputError
 from answerpick.formats import files, table
-from answerpick.records import MAX_TEXT, Columns, Entry
+from answerpick.records import MAX_TEXT, Columns
 
 _DELIMITERS = ",\t;|:^~，；"
 _ONE_COLUMN = "\x1f"
 _SAMPLE = 16_384
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
 def read_sheets(path: Path, columns: Columns) -> list[table.Sheet]:
@@ -39,10 +39,10 @@ def read_sheets(path: Path, columns: Columns) -> list[table.Sheet]:
     return [table.Sheet(rows)]
 
 
-def dump(entries: Sequence[Entry], delimiter: str) -> bytes:
-    """Entries as UTF-8 with a byte-order mark, without which Excel garbles all but ASCII."""
+def dump(rows: list[list[str]], delimiter: str) -> bytes:
+    """Cells as UTF-8 with a byte-order mark, without which Excel garbles all but ASCII."""
     stream = io.StringIO(newline="")
-    csv.writer(stream, delimiter=delimiter).writerows(table.cells(entries, _FORMULA_STARTS))
+    csv.writer(stream, delimiter=delimiter).writerows(rows)
     return stream.getvalue().encode("utf-8-sig")
 
 

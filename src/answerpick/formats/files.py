@@ -3,7 +3,7 @@
 import gzip
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -30,6 +30,11 @@ def suffix(path: Path) -> str:
     """The suffix that names the format: in lower case, and without the `.gz` of a text format."""
     inner = Path(path.name.lower().removesuffix(".gz")).suffix
     return path.suffix.lower() if inner == ".xlsx" else inner
+
+
+def unknown_suffix(known: Sequence[str]) -> InputError:
+    """The error for a file whose suffix is none of `known`."""
+    return InputError(f"the suffix is not that of a known format. Use one of {', '.join(known)}; text may add .gz.")
 
 
 def check_size(size: int, what: str) -> None:

@@ -77,33 +77,33 @@ def dump_list(entries: Sequence[Entry]) -> bytes:
 
 def _records(path: Path, columns: Columns) -> list[tuple[str, Any]]:
     """The file's records, each with its place."""
-    values = _values(files.read_text(path))
-    if not values and files.suffix(path) == ".json":
+    found = values(files.read_text(path))
+    if not found and files.suffix(path) == ".json":
         raise InputError(
             'the file is empty. It needs a list of records, such as [{"question": "...", "answer": "..."}].'
         )
-    if len(values) != 1:
-        return values
-    document = values[0][1]
+    if len(found) != 1:
+        return found
+    document = found[0][1]
     if isinstance(document, dict):
         lists = [key for key, value in document.items() if isinstance(value, list) and dict in map(type, value)]
         own = [key for key in document if key not in lists]
         if not lists or any(layout.role(key) in ("question", "answer") or key == columns.answer for key in own):
-            return values
+            return found
         if len(lists) > 1:
             names = ", ".join(f'"{key}"' for key in lists)
             raise InputError(f"there are several lists of records: {names}. Save each in a file of its own.")
         document = document[lists[0]]
     if not isinstance(document, list):
-        return values
+        return found
     return [(f"record {number}", record) for number, record in enumerate(document, 1)]
 
 
-def _values(text: str) -> list[tuple[str, Any]]:
+def values(text: str) -> list[tuple[str, Any]]:
     """The JSON values that follow one another in `text`, each with its line."""
     decode = json.JSONDecoder(object_pairs_hook=_object).raw_decode
     next_value = re.compile(r"[^\s\ufeff\x1a]").search
-    values, line, start, end = [], 1, 0, 0
+    placed, line, start, end = [], 1, 0, 0
     while found := next_value(text, end):
         line += text.count("\n", start, found.start())
         start = found.start()
@@ -118,8 +118,8 @@ def _values(text: str) -> list[tuple[str, Any]]:
             raise InputError(f"the JSON that starts on line {line} {error}") from None
         except (RecursionError, ValueError):
             raise InputError(f"line {line} is nested too deeply or has too long a number. Simplify it.") from None
-        values.append((f"line {line}", value))
-    return values
+        placed.append((f"line {line}", value))
+    return placed
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

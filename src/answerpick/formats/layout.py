@@ -8,7 +8,7 @@ from typing import NamedTuple
 from answerpick.errors import InputError
 from answerpick.records import Columns, checked_texts
 
-# A role takes each name that its pattern matches whole, once `_fold` has been applied.
+# A role takes each name that its pattern matches whole, once `fold` has been applied.
 _ROLES = {
     "question": r"(q|(similar|alternate|alternative)?questions?|questiontext|query|phrasings?"
     r"|(标准|標準|相似|扩展|擴展|常见|常見|用户|客户)?(问题|問題|问法|問法|问|問)|问句|提问)\d*",
@@ -33,14 +33,14 @@ class Layout(NamedTuple):
 
 def role(name: str) -> str | None:
     """The role for which a name is recognised, if any."""
-    match = re.fullmatch(_NAMES, _fold(name))
+    match = re.fullmatch(_NAMES, fold(name))
     return match.lastgroup if match else None
 
 
 def likeness(names: Sequence[str], columns: Columns) -> int:
     """How much a row looks like a header: the number of different roles and given names in it, up to 3."""
-    given = {_fold(name) for name in (*columns.question, columns.answer, columns.id) if name}
-    return min(3, len({_fold(name) if _fold(name) in given else role(name) for name in names} - {None}))
+    given = {fold(name) for name in (*columns.question, columns.answer, columns.id) if name}
+    return min(3, len({fold(name) if fold(name) in given else role(name) for name in names} - {None}))
 
 
 def of_entries(names: Sequence[str], columns: Columns) -> Layout:
@@ -80,7 +80,7 @@ def of_examples(names: Sequence[str], columns: Columns) -> Layout:
     return Layout(questions, None, ids, [])
 
 
-def _fold(name: str) -> str:
+def fold(name: str) -> str:
     return re.sub(r"[\s_\-*:\ufeff\u200b]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
@@ -117,6 +117,6 @@ class _Header:
 
     def _named(self, wanted: str, option: str) -> list[int]:
         exact = [i for i, name in enumerate(self._names) if name == wanted]
-        if found := exact or [i for i, name in enumerate(self._names) if name and _fold(name) == _fold(wanted)]:
+        if found := exact or [i for i, name in enumerate(self._names) if name and fold(name) == fold(wanted)]:
             return found
         raise self.error(f'there is no column "{wanted}"', f"Give one of those to --{option}-column")

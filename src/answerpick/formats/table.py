@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from answerpick.errors import InputError
@@ -35,16 +36,16 @@ def read_entries(sheets: Sequence[Sheet], columns: Columns) -> Reading:
         keys = table.metadata_keys()
         marks = table.marks()
         for place, row in table.body():
-            row_id = "" if entry_id is None else _text(row[entry_id])
-            if marks and (reason := restrictions.reason((name, _text(row[i])) for name, i in marks)):
+            row_id = "" if entry_id is None else cell_text(row[entry_id])
+            if marks and (reason := restrictions.reason((name, cell_text(row[i])) for name, i in marks)):
                 collector.withhold(place, row_id, reason)
                 continue
             collector.add(
                 place,
                 row_id,
-                [_text(row[i]) for i in questions],
-                "" if answer is None else _text(row[answer]),
-                {key: _text(row[i]) for key, i in keys if row[i].strip()} if keys else {},
+                [cell_text(row[i]) for i in questions],
+                "" if answer is None else cell_text(row[answer]),
+                {key: cell_text(row[i]) for key, i in keys if row[i].strip()} if keys else {},
             )
     return collector.reading()
 
@@ -57,8 +58,8 @@ def read_examples(sheets: Sequence[Sheet], columns: Columns) -> list[Example]:
     places: dict[str, dict[str, str]] = {}
     for table in _tables(sheets, columns, layout.of_examples, Collector()):
         for place, row in table.body():
-            entry_id = "" if table.layout.id is None else _text(row[table.layout.id])
-            questions = [_text(row[i]) for i in table.layout.questions if row[i].strip()]
+            entry_id = "" if table.layout.id is None else cell_text(row[table.layout.id])
+            questions = [cell_text(row[i]) for i in table.layout.questions if row[i].strip()]
             if entry_id and not questions:
                 raise InputError(f"{place} has an id but no question. Add the question, or remove the row.")
             for question in questions:
@@ -90,12 +91,7 @@ def find_header(rows: Sequence[Sequence[str]], columns: Columns) -> tuple[int, i
 
 def cells(entries: Sequence[Entry], formula_starts: tuple[str, ...] = ()) -> list[list[str]]:
     """A header and a row for each phrasing, which `read_entries` reads as `entries`."""
-
-    def cell(text: str) -> str:
-        if text and _text(text) == text and not text.startswith(formula_starts):
-            return text
-        return _LITERAL + text + (_LITERAL if text[-1:].isspace() or text.endswith(_LITERAL) else "")
-
+    cell = partial(as_cell, formula_starts=formula_starts)
     keys = list(dict.fromkeys(key for entry in entries for key in entry.metadata))
     # Rows without an id are never merged, so such an entry's phrasings stand side by side.
     width = max([1, *(len(entry.questions) for entry in entries if not entry.id)])
@@ -113,12 +109,19 @@ def cells(entries: Sequence[Entry], formula_starts: tuple[str, ...] = ()) -> lis
     return rows
 
 
+def as_cell(text: str, formula_starts: tuple[str, ...]) -> str:
+    """The cell that `cell_text` reads as `text`, and that no spreadsheet takes for a formula."""
+    if text and cell_text(text) == text and not text.startswith(formula_starts):
+        return text
+    return _LITERAL + text + (_LITERAL if text[-1:].isspace() or text.endswith(_LITERAL) else "")
+
+
 def _needs_prefix(key: str) -> bool:
     """Whether a column of this name would be read as something other than this metadata key."""
     return not key or key.startswith(_METADATA) or bool(layout.role(key)) or restrictions.is_mark(key)
 
 
-def _text(cell: str) -> str:
+def cell_text(cell: str) -> str:
     """A cell's text: trimmed and with plain line breaks, unless it is marked as literal."""
     cell = cell.strip()
     if cell[:1] == _LITERAL:
@@ -137,7 +140,7 @@ class _Table:
 
     def metadata_keys(self) -> list[tuple[str, int]]:
         """Each metadata key and its column."""
-        keys = [(_text(self._header[i]).removeprefix(_METADATA), i) for i in self.layout.others]
+        keys = [(cell_text(self._header[i]).removeprefix(_METADATA), i) for i in self.layout.others]
         for key, count in Counter(key for key, _ in keys).items():
             if count > 1:
                 raise InputError(f'{count} columns{self._of_sheet} are named "{key}". Give each its own name.')
@@ -145,7 +148,7 @@ class _Table:
 
     def marks(self) -> list[tuple[str, int]]:
         """The name and position of each column that can restrict a row."""
-        return [(name, i) for i, name in enumerate(map(_text, self._header)) if restrictions.is_mark(name)]
+        return [(name, i) for i, name in enumerate(map(cell_text, self._header)) if restrictions.is_mark(name)]
 
     def body(self) -> Iterator[tuple[str, list[str]]]:
         """The place and cells of each row below the header, at least as many cells as there are names."""
@@ -196,7 +199,7 @@ def _tables(
             collector.notes.append(f'Sheet "{sheet.name}" was left out: {reason}.')
             continue
         try:
-            found = lay_out([_text(name) for name in sheet.rows[start]], columns)
+            found = lay_out([cell_text(name) for name in sheet.rows[start]], columns)
         except InputError as error:
             raise InputError(f'sheet "{sheet.name}": {error}' if sheet.name else str(error)) from None
         yield _Table(sheet, start, found, collector)

@@ -3,13 +3,11 @@
 import io
 import re
 import zlib
-from collections.abc import Sequence
 from pathlib import Path
 
 from answerpick.errors import InputError
 from answerpick.formats import files, table
 from answerpick.formats.rows import as_text
-from answerpick.records import Entry
 
 MAX_CELLS = 50_000_000
 """The most cells, empty ones included, from A1 to a sheet's last cell: the reader holds them all."""
@@ -51,12 +49,12 @@ def read_sheets(path: Path) -> list[table.Sheet]:
     return sheets
 
 
-def dump(entries: Sequence[Entry]) -> bytes:
-    """Entries as one sheet of text cells, which are never formulas, links or numbers."""
+def dump(rows: list[list[str]]) -> bytes:
+    """Rows as one sheet of text cells, which are never formulas, links or numbers."""
     import xlsxwriter
 
-    rows = table.cells(entries)
-    if len(rows) > _EXCEL_ROWS or len(rows[0]) > _EXCEL_COLUMNS:
+    width = max(map(len, rows), default=1)
+    if len(rows) > _EXCEL_ROWS or width > _EXCEL_COLUMNS:
         raise _unfit(f"a sheet holds at most {_EXCEL_ROWS:,} rows and {_EXCEL_COLUMNS:,} columns")
     for row in rows:
         for cell in row:
@@ -70,7 +68,7 @@ def dump(entries: Sequence[Entry]) -> bytes:
     with xlsxwriter.Workbook(stream, {"in_memory": True}) as book:
         sheet = book.add_worksheet("Entries")
         # The text format keeps a cell as text when someone edits it, too.
-        sheet.set_column(0, len(rows[0]) - 1, 40, book.add_format({"num_format": "@"}))
+        sheet.set_column(0, width - 1, 40, book.add_format({"num_format": "@"}))
         sheet.freeze_panes(1, 0)
         for number, row in enumerate(rows):
             for column, cell in enumerate(row):
