@@ -65,7 +65,7 @@ def main() -> None:
 
 def describe(trial: Trial) -> dict[str, list]:
     with harness.knowledge_base(trial.name, trial.entries) as kb:
-        answerer = kb._answerer()
+        answerer = kb.answerer()
     index, encoder = answerer.index, answerer.encoder
     place, _ = index.places(entry.id for entry in trial.entries)
     lists: dict[str, list] = {kind: [] for kind in USED}

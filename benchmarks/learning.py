@@ -39,7 +39,7 @@ def insuranceqa(arguments: Namespace, name: str = "insuranceqa", reranker: str |
         rows = teach(kb, chosen.train, reranker) + measure(kb, chosen.valid if arguments.valid else chosen.test)
         if name != "insuranceqa" or reranker:
             return rows
-        answerer, right = kb._answerer(), []
+        answerer, right = kb.answerer(), []
         place_of, _ = answerer.index.places(entry.id for entry in chosen.entries)
         pools = read_pools(sets.insuranceqa_file(arguments.data, "valid" if arguments.valid else "test"))
         for example, pool in pools:

@@ -28,10 +28,10 @@ HEADLINES = {
     "qacnn-2": ("qacnn-2", {"minutes": 2.5}),
     "best": (
         "qacnn-multi",
-        {"minutes": 6, "filters": 1024, "epochs": 26, "token_dropout": 0.15, "decay": 0.2, "scale": 30},
+        {"minutes": 12, "filters": 1024, "epochs": 26, "token_dropout": 0.15, "decay": 0.2, "scale": 30},
     ),
     "transformer": ("transformer", {"questions_only": True, "batch": 64, "rate": 1e-4, "epochs": 2}),
-    "transformer-whole": ("transformer", {"minutes": 7, "max_tokens": 80, "rate": 6e-5}),
+    "transformer-whole": ("transformer", {"minutes": 11, "max_tokens": 80, "rate": 6e-5}),
 }
 Scores = Callable[[int, np.ndarray], np.ndarray]
 
@@ -244,7 +244,7 @@ def as_signals(arguments: Namespace) -> Rows:
     with harness.scratch_copy("insuranceqa", chosen.entries) as kb:
         learning = kb.learn(
             [*chosen.train, *chosen.valid],
-            signals=[str(folder_of(name)) for name in ("best", "transformer", "transformer-whole")],
+            signals=[str(folder_of(name)) for name in ("best", "transformer-whole")],
         )
         return [["held out", str(learning.new["P@1"])], *([] if arguments.valid else measure(kb, chosen.test))]
 

@@ -89,7 +89,9 @@ def test_exported_scores_match_torchs(trained, request):
     if request.node.callspec.id == "question side":
         answers = load_encoder(network.name).passages(ANSWERS)
     expected = vectors(network, TEXTS).numpy() @ answers.T
-    assert np.abs(encoder.questions(TEXTS) @ encoder.passages(ANSWERS).T - expected).max() < 0.06
+    errors = np.abs(encoder.questions(TEXTS) @ encoder.passages(ANSWERS).T - expected)  # from int8
+    assert errors.max() < 0.1
+    assert errors.mean() < 0.025
 
 
 def test_it_serves_as_a_knowledge_bases_encoder(trained):

@@ -1,0 +1,116 @@
+"""Conversations: chat logs as JSON, and the Ubuntu Dialogue Corpus, which is streamed."""
+
+import csv
+import gzip
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, groupby
+from pathlib import Path
+from typing import IO, Any
+
+from answerpick.errors import InputError
+from answerpick.formats import files, objects
+from answerpick.posts import Conversation, Message, checked_records
+from answerpick.records import MAX_TEXT
+
+_V2 = re.compile(r'"?Context"?,"?(Ground Truth )?Utterance', re.I)
+_V1 = re.compile(r"[01]\t.*\t")
+
+
+def holds_conversations(path: Path) -> bool:
+    """These files share their suffixes with others, so their start tells."""
+    with suppress(OSError, EOFError, UnicodeError, zlib.error), _opened(path) as file:
+        start = file.read(4096)
+        if objects.holds_json(path):
+            return re.search(r'"messages"\s*:', start) is not None
+        return bool(_V2.match(start) or _V1.match(start)) and not re.match(r"0\t.*\n1\t.*\n2\t", start)
+    return False
+
+
+def read_conversations(path: str | Path) -> Iterator[Conversation]:
+    """The file's conversations in order."""
+    path = Path(path)
+    with files.named_in_errors(path):
+        if objects.holds_json(path):
+            yield from objects.read(path, _from_json)
+            return
+        try:
+            with _opened(path) as file:
+                first = file.readline(10 * MAX_TEXT)
+                if not _V2.match(first) and not _V1.match(first):
+                    raise InputError(
+                        'this is not the Ubuntu Dialogue Corpus. Give chat logs as .jsonl, with a line like {"messages"'
+                        ': [{"role": "user", "content": "..."}]} for each.'
+                    )
+                yield from (_version_2 if _V2.match(first) else _version_1)(chain([first], file))
+        except (UnicodeError, EOFError, zlib.error, csv.Error) as error:
+            raise InputError(f"this is not a whole corpus file in UTF-8 ({error}). Download it again.") from None
+
+
+def exchanges(conversations: Iterable[Conversation]) -> Iterator[Conversation]:
+    """Labelled conversations as they are, and from a plain log, each assistant's message with those before it."""
+    for number, conversation in enumerate(conversations, 1):
+        if conversation.right is not None:
+            yield conversation
+        elif conversation.candidates:
+            raise InputError(
+                f'Conversation {number:,} has candidates but no "right". List the places of those that fit.'
+            )
+        else:
+            for place, message in enumerate(conversation.messages):
+                if place and message.role == "assistant":
+                    yield Conversation(conversation.messages[max(place - 30, 0) : place], [message.content], [0])
+
+
+def _from_json(record: dict[str, Any]) -> Conversation:
+    return checked_records([record], Conversation, "the file")[0]
+
+
+def _version_2(lines: Iterable[str]) -> Iterator[Conversation]:
+    """Training rows end in a label. In the others the right reply comes first."""
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_TEXT))
+    rows = csv.reader(lines, strict=True)
+    header = next(rows)
+    for number, row in enumerate(rows, 2):
+        if any(row):
+            with objects.at(f"row {number}"):
+                if len(row) != len(header):
+                    raise InputError(f"there are {len(row)} cells, where the header has {len(header)}. Mend the row.")
+                right = _right(row.pop()) if header[-1].strip().casefold() == "label" else True
+                found = Conversation(_messages(row[0].split("__eot__")), [_text(c) for c in row[1:]], [0] * right)
+            yield found
+
+
+def _version_1(lines: Iterable[str]) -> Iterator[Conversation]:
+    """A line is a label, the turns and a reply. Adjacent lines with the same turns are one conversation."""
+    rows = ((number, line.rstrip("\r\n").split("\t")) for number, line in enumerate(lines, 1) if line.strip())
+    for turns, group in groupby(rows, key=lambda row: row[1][1:-1]):
+        numbers, cells = zip(*group, strict=True)
+        with objects.at(f"line {numbers[0]}"):
+            right = [place for place, row in enumerate(cells) if _right(row[0])]
+            found = Conversation(_messages(turns), [_text(row[-1]) for row in cells], right)
+        yield found
+
+
+def _messages(turns: list[str]) -> list[Message]:
+    """Two speakers alternate, and the reply is by the one who did not speak last."""
+    texts = list(filter(None, map(_text, turns)))
+    return [Message("user" if (len(texts) - place) % 2 else "assistant", text) for place, text in enumerate(texts)]
+
+
+def _text(turn: str) -> str:
+    return turn.strip().removesuffix("__eou__").replace(" __eou__ ", "\n").strip()
+
+
+def _right(label: str) -> bool:
+    if label.strip() not in ("0", "1", "0.0", "1.0"):
+        raise InputError(f'the label "{label[:40]}" is not 0 or 1. Correct it.')
+    return label.strip().startswith("1")
+
+
+def _opened(path: Path) -> IO[str]:
+    if path.suffix.lower() == ".gz":
+        return gzip.open(path, "rt", encoding="utf-8-sig", newline="\n")
+    return path.open(encoding="utf-8-sig", newline="\n")

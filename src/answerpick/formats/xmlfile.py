@@ -1,0 +1,29 @@
+"""XML, streamed. A file that declares entities is refused, since they can expand without bound or name other files."""
+
+import gzip
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from answerpick.errors import InputError
+
+
+def elements(path: Path, *tags: str) -> Iterator[Any]:
+    """Each whole element with one of these tags. It is emptied once the next is asked for."""
+    from lxml import etree
+
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        try:
+            is_first = True
+            for _, element in etree.iterparse(file, tag=tags, resolve_entities=False, no_network=True):
+                declared = is_first and element.getroottree().docinfo.internalDTD
+                if declared and declared.entities():
+                    raise InputError("this XML declares entities, which are not read. Remove its <!ENTITY> lines.")
+                is_first = False
+                yield element
+                element.clear()
+                while element.getprevious() is not None:
+                    del element.getparent()[0]
+        except (etree.XMLSyntaxError, gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise InputError(f"this is not whole, well-formed XML ({error}). Mend it, or download it again.") from None
