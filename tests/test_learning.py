@@ -188,7 +188,7 @@ def test_forgetting_or_a_new_encoder_drops_the_model_and_says_so(taught):
 def test_a_reranker_becomes_a_feature(build):
     kb = build(team_entries())
     assert kb.learn(coded(TIMES[:2]), reranker="cross-encoder/ms-marco-MiniLM-L6-v2").adopted
-    assert "reranker" in kb._answerer().model.names
+    assert "reranker" in kb.answerer().model.names
     assert accuracy(kb, coded(TIMES[9:])) > 0.9
     with pytest.raises(ModelError, match="PairScorer"):
         kb.learn(reranker="sentence-transformers/all-MiniLM-L6-v2")

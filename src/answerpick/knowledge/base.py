@@ -123,14 +123,14 @@ class KnowledgeBase:
             raise InputError('where maps metadata keys to values, as in {"product": "home"}.')
         for key, value in (where or {}).items():
             checked_text(value, f"The filter's value for {key!r}")
-        answerer = self._answerer()
+        answerer = self.answerer()
         return answerer.ask(question, top, answerer.index.allowed(where), explain)
 
     def rank(self, question: str, texts: Iterable[str], *, explain: bool = False) -> Result:
         """Rank given texts as answers, storing nothing. Every text gets a hit, whose id is its place from "0"."""
         given = checked_texts(texts, "texts")
         entries = [Entry(str(place), (), text) for place, text in enumerate(given) if text.strip()]
-        answerer = self._answerer()
+        answerer = self.answerer()
         if not answerer.index.rows:
             settings = choose_encoder(self._store, self._store.head().settings, None, entries)
             answerer = replace(answerer, encoder=load_encoder(settings.encoder))
@@ -145,7 +145,7 @@ class KnowledgeBase:
 
     def evaluate(self, examples: Iterable[Example]) -> Evaluation:
         """Ask every example's question, and score the results beside plain BM25."""
-        return evaluating.evaluate(self._answerer(), checked_examples(examples), self._progress)
+        return evaluating.evaluate(self.answerer(), checked_examples(examples), self._progress)
 
     def learn(
         self,
@@ -174,7 +174,7 @@ class KnowledgeBase:
 
     def check(self) -> list[Clash]:
         """Find entries that conflict or take each other's questions."""
-        return check(self._answerer(), self._progress)
+        return check(self.answerer(), self._progress)
 
     def add(self, entries: Iterable[Entry]) -> Report:
         """Add entries. One with an id already in use replaces that entry."""
@@ -207,7 +207,7 @@ class KnowledgeBase:
         reports = self._apply(
             lambda: plan_import(self._store, files, prefix=id_prefix, replaces=replaced, sync=sync), encoder
         )
-        self._answerer()  # Index now, so that the next question does not wait.
+        self.answerer()  # Index now, so that the next question does not wait.
         return reports
 
     def remove(self, ids: Iterable[str], *, forget: bool = False) -> Report:
@@ -261,7 +261,8 @@ class KnowledgeBase:
             changes,
         )
 
-    def _answerer(self) -> Answerer:
+    def answerer(self) -> Answerer:
+        """The index and models as they now stand, for the other jobs to search."""
         return self._follower.current().answerer
 
     def _apply(self, planner: Callable[[], Plan], encoder: str | None) -> list[Report]:
