@@ -2,7 +2,7 @@ PYTHON ?= python3
 DATA ?= data
 BIN := .venv/bin
 
-.PHONY: demo test bench-accuracy bench-speed bench-learning bench-defaults bench-networks
+.PHONY: demo test test-system system-packages bench-serving bench-accuracy bench-speed bench-learning bench-defaults bench-networks
 
 demo: .venv/.plain
 	@printf '%s\n' "a stone cracked my windscreen" "What is my excess?" "Can a parrot learn two languages?" \
@@ -16,7 +16,19 @@ test: .venv/.dev
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q
 
-bench-accuracy bench-speed bench-learning bench-defaults bench-networks: bench-%: .venv-bench/.bench
+# The tests that need other programs. On Debian, as root, this installs those that are missing.
+SYSTEM_PACKAGES := chromium fonts-noto-cjk
+
+test-system: .venv/.system system-packages
+	$(BIN)/pytest -q tests/system
+
+system-packages:
+	@if command -v dpkg >/dev/null && ! dpkg -s $(SYSTEM_PACKAGES) >/dev/null 2>&1; then \
+		apt-get update -qq && \
+		DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $(SYSTEM_PACKAGES); \
+	fi
+
+bench-accuracy bench-speed bench-learning bench-defaults bench-networks bench-serving: bench-%: .venv-bench/.bench
 	.venv-bench/bin/python -m benchmarks.$* --data $(DATA) $(ARGS)
 
 .venv/.plain: pyproject.toml
@@ -27,6 +39,10 @@ bench-accuracy bench-speed bench-learning bench-defaults bench-networks: bench-%
 .venv/.dev: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+.venv/.system: .venv/.dev
+	$(BIN)/pip install --quiet --editable '.[dev,system]'
 	touch $@
 
 # The peers hold transformers back, so they get an environment of their own.
