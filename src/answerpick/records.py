@@ -9,6 +9,8 @@ from answerpick.errors import InputError
 MAX_TEXT = 200_000
 """The most characters in one answer, phrasing or metadata value."""
 
+_MAX_ID = 1_000
+
 Decision = Literal["answer", "clarify", "none"]
 Filter = Mapping[str, str]
 
@@ -46,17 +48,29 @@ class Entry:
     metadata: Mapping[str, str] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
-        checked_text(self.id, "An entry's id", 1_000)
-        checked_text(self.answer, "An answer")
-        questions = checked_texts(self.questions, "questions")
-        if not isinstance(self.metadata, Mapping):
-            raise InputError(f"metadata must map names to strings, not be a {type(self.metadata).__name__}.")
-        for key, value in self.metadata.items():
-            checked_text(value, f"The metadata value of {checked_text(key, 'A metadata key')!r}")
-        object.__setattr__(self, "questions", tuple(dict.fromkeys(q for q in questions if q.strip())))
+        if not self._is_plainly_valid():
+            checked_text(self.id, "An entry's id", _MAX_ID)
+            checked_text(self.answer, "An answer")
+            object.__setattr__(self, "questions", checked_texts(self.questions, "questions"))
+            if not isinstance(self.metadata, Mapping):
+                raise InputError(f"metadata must map names to strings, not be a {type(self.metadata).__name__}.")
+            for key, value in self.metadata.items():
+                checked_text(value, f"The metadata value of {checked_text(key, 'A metadata key')!r}")
+        questions = tuple(filter(str.strip, self.questions))
+        object.__setattr__(self, "questions", tuple(dict.fromkeys(questions)) if len(questions) > 1 else questions)
         object.__setattr__(self, "metadata", dict(self.metadata))
-        if not self.questions and not self.answer.strip():
+        if not questions and not self.answer.strip():
             raise InputError("An entry needs at least one question or an answer.")
+
+    def _is_plainly_valid(self) -> bool:
+        """All the fields checked at once, which is several times quicker than checking each."""
+        if type(self.questions) not in (list, tuple) or type(self.metadata) is not dict:
+            return False
+        try:
+            whole = "".join((self.id, self.answer, *self.questions, *self.metadata, *self.metadata.values()))
+            return len(whole if whole.isascii() else whole.encode()) <= MAX_TEXT and len(self.id) <= _MAX_ID
+        except (TypeError, UnicodeEncodeError):
+            return False
 
     def to_dict(self) -> dict[str, Any]:
         """The entry as a JSON Lines record."""
@@ -139,11 +153,15 @@ class Result:
 
 @dataclass(frozen=True, slots=True)
 class Columns:
-    """The names of a file's columns or keys, where they are not ones that are recognised."""
+    """The names of a file's columns or keys, where they are not ones that are recognised.
+
+    A table with no `header` has the columns "question", "answer", "3" and so on, unless they are named by number.
+    """
 
     question: Sequence[str] = ()
     answer: str | None = None
     id: str | None = None
+    header: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,10 +173,18 @@ class Skipped:
 
 
 @dataclass(frozen=True, slots=True)
+class Withheld:
+    """A skipped row that is not for every asker: its id, if any, and its questions and answer."""
+
+    id: str
+    texts: Sequence[str]
+
+
+@dataclass(frozen=True, slots=True)
 class Reading:
     """What a file held. `places[i]` says where `entries[i]` began; `merged` rows became further phrasings.
 
-    `withheld` means that some skipped rows are not for every asker.
+    A file is `joined` if it was read as one part of a whole, so that its entries may be in another's reading.
     """
 
     entries: Sequence[Entry]
@@ -166,4 +192,13 @@ class Reading:
     merged: int = 0
     skipped: Sequence[Skipped] = ()
     notes: Sequence[str] = ()
-    withheld: bool = False
+    withheld: Sequence[Withheld] = ()
+    joined: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Written:
+    """How many entries went into a file, and notes on what its format had no place for."""
+
+    count: int
+    notes: Sequence[str] = ()

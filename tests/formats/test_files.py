@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from answerpick.errors import InputError
-from answerpick.formats import files, read_entries, read_examples, source_files, write_entries
+from answerpick.formats import limits, read_entries, read_examples, source_files, write_entries
 from answerpick.records import Entry
 
 
@@ -41,7 +41,7 @@ def test_a_folder_is_refused(tmp_path):
 @pytest.mark.parametrize(("name", "what"), [("a.csv", "the file"), ("a.csv.gz", "unpacked"), ("a.xlsx", "unpacked")])
 def test_a_file_past_the_size_limit_is_refused(tmp_path, monkeypatch, name, what):
     write_entries(tmp_path / name, [Entry(answer="x" * 30_000)])
-    monkeypatch.setattr(files, "MAX_BYTES", 20_000)
+    monkeypatch.setattr(limits, "MAX_BYTES", 20_000)
     with pytest.raises(InputError, match=f"{what}.* over the limit"):
         read_entries(tmp_path / name)
 
@@ -65,6 +65,6 @@ def test_a_plain_file_is_its_own_only_source(saved):
 
 
 def test_importing_the_package_loads_no_heavy_library():
-    heavy = {"chardet", "clevercsv", "python_calamine", "xlsxwriter"}
+    heavy = {"chardet", "clevercsv", "python_calamine", "xlsxwriter", "lxml", "markdown_it", "yaml"}
     code = f"import sys, answerpick.formats; sys.exit(sorted({heavy} & set(sys.modules)) or None)"
     subprocess.run([sys.executable, "-c", code], check=True)

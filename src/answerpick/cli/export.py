@@ -9,7 +9,9 @@ from answerpick.cli.output import say, say_json
 
 def run(
     path: options.Kb,
-    file: Annotated[Path, Argument(metavar="FILE", help="Ends in .csv, .tsv, .xlsx, .json or .jsonl.")],
+    file: Annotated[
+        Path, Argument(metavar="FILE", help="Ends in .csv, .tsv, .xlsx, .json, .jsonl, .md, .jsonld or .html.")
+    ],
     as_json: options.Json = False,
 ) -> None:
     """Write every entry to a file."""

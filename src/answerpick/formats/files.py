@@ -1,16 +1,19 @@
 """Bytes and text, from disk and to it: limits, gzip, encodings and safe replacement."""
 
+import codecs
 import gzip
+import io
 import os
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from answerpick.errors import InputError
+from answerpick.formats import limits
 
-MAX_BYTES = 2**30
-"""The largest file that is read, both as stored and once unpacked."""
+_NOT_TEXT = "this is not text in a known encoding. Check its suffix, or save it as UTF-8."
 
 
 @contextmanager
@@ -24,6 +27,8 @@ def named_in_errors(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: no such file or folder. Check the path.") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}. Check the path, its permissions and the disk.") from None
+    except MemoryError:
+        raise InputError(f"{path}: there is not enough memory for this file. Split it into smaller files.") from None
 
 
 def suffix(path: Path) -> str:
@@ -37,39 +42,48 @@ def unknown_suffix(known: Sequence[str]) -> InputError:
     return InputError(f"the suffix is not that of a known format. Use one of {', '.join(known)}; text may add .gz.")
 
 
-def check_size(size: int, what: str) -> None:
-    """Refuse `what` if its size in bytes is past the limit."""
-    if size > MAX_BYTES:
-        raise InputError(f"{what} is over the limit of {MAX_BYTES / 2**30:g} GiB. Split it into smaller files.")
-
-
-def read_bytes(path: Path) -> bytes:
-    """A file's content, unpacked if its name ends in `.gz`."""
-    check_size(path.stat().st_size, "the file")
+def read_bytes(path: Path, *, document: bool = False) -> bytes:
+    """A file's content, unpacked if its name ends in `.gz`. A `document` has a lower limit."""
+    limits.check_size(path.stat().st_size, "the file", document=document)
     if path.suffix.lower() != ".gz":
         return path.read_bytes()
     try:
         with gzip.open(path) as stream:
             # Seeking unpacks without keeping anything, so a refusal costs no memory.
-            check_size(stream.seek(MAX_BYTES + 1), "the unpacked file")
+            limits.check_size(stream.seek(limits.MAX_BYTES + 1), "the unpacked file", document=document)
             stream.seek(0)
             return stream.read()
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"this is not a whole gzip file ({error}). Download or compress it again.") from None
 
 
-def read_text(path: Path) -> str:
-    """A file's text, whatever its encoding."""
+@contextmanager
+def opened_text(path: Path, *, document: bool = False) -> Iterator[TextIO]:
+    """A file's text, whatever its encoding, with its line breaks as they are. It can be read again from the start."""
     import chardet
 
-    data = read_bytes(path)
-    if not data:
-        return ""
+    data = read_bytes(path, document=document) or codecs.BOM_UTF8  # chardet refuses to look at nothing.
     found = chardet.detect(data, max_bytes=len(data), prefer_superset=True, encoding_era=chardet.EncodingEra.MODERN_WEB)
+    if not found["encoding"]:
+        raise InputError(_NOT_TEXT)
     try:
-        return data.decode(found["encoding"] or "binary")
-    except (UnicodeError, LookupError):
-        raise InputError("this is not text in a known encoding. Check its suffix, or save it as UTF-8.") from None
+        yield io.TextIOWrapper(io.BytesIO(data), found["encoding"], newline="")
+    except UnicodeError:
+        raise InputError(_NOT_TEXT) from None
+
+
+def read_text(path: Path) -> str:
+    """A file's text, whatever its encoding."""
+    with opened_text(path) as stream:
+        return stream.read()
+
+
+def read_document(path: Path) -> str:
+    """The text of a Markdown, HTML or YAML file, with plain line breaks."""
+    with opened_text(path, document=True) as stream:
+        text = stream.read().replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+    limits.check_rows(text.count("\n"), "lines")
+    return text
 
 
 def write_bytes(path: Path, data: bytes) -> None:

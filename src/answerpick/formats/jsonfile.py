@@ -2,63 +2,71 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from answerpick.errors import InputError
-from answerpick.formats import files, layout, restrictions
+from answerpick.formats import files, kendra, layout, limits, qnabot, qnamaker, restrictions
 from answerpick.formats.rows import Collector, as_text
-from answerpick.records import Columns, Entry, Example, Reading
+from answerpick.records import Columns, Entry, Example
 
 _NOT_A_RECORD = "not a JSON object"
 
 
-def read_entries(path: Path, columns: Columns) -> Reading:
-    """Keys are treated as a table's columns, and a "metadata" object as further ones."""
-    collector = Collector()
-    records = _records(path, columns)
+def read_entries(found: list[tuple[str, Any]], columns: Columns, collector: Collector) -> None:
+    """Collect the entries in a file's `values`. Keys count as columns, and a "metadata" object as further ones."""
+    records = _records(found, columns)
     if not records:
-        return collector.reading()
-    objects = [record for _, record in records if isinstance(record, dict)]
-    keys = list(dict.fromkeys(key for record in objects for key in record if not _is_metadata(key, record[key])))
-    found = layout.of_entries(keys, columns)
-    question_keys = [keys[i] for i in found.questions]
-    answer_key, id_key = (None if i is None else keys[i] for i in (found.answer, found.id))
-    used = {*question_keys, answer_key, id_key}
+        return
+    keys = _keys(records)
+    is_qnabot = qnabot.is_header(keys)
+    if is_qnabot or any(key in keys for key in ("Attributes", "context", "dialog", "metadata")):
+        plain = qnabot.plain if is_qnabot else lambda record: kendra.plain(qnamaker.plain(record, collector))
+        records = [(place, plain(record) if isinstance(record, dict) else record) for place, record in records]
+        keys = _keys(records)
+    if columns == Columns() and {"_id", "text"} <= set(keys) <= {"_id", "text", "title"}:  # A BEIR corpus.
+        columns = Columns(["title"] if "title" in keys else [], "text", "_id")
+
+    def filled(position: int) -> int:
+        return sum(isinstance(record, dict) and bool(record.get(keys[position])) for _, record in records)
+
+    laid_out = layout.of_entries(keys, columns, filled)
+    collector.notes += layout.remarks(keys, laid_out, columns)
+    question_keys = [keys[i] for i in laid_out.questions]
+    answer_key, id_key = (None if i is None else keys[i] for i in (laid_out.answer, laid_out.id))
     marks = list(filter(restrictions.is_mark, keys))
+    limits.check_cells(len(records) * (len(question_keys) + len(marks)))
+    used = {*question_keys, answer_key, id_key, *marks}
+    add = partial(qnabot.add, collector) if is_qnabot else collector.add
     for place, record in records:
         if not isinstance(record, dict):
             collector.skip(place, _NOT_A_RECORD)
             continue
-        entry_id = _text(record.get(id_key), id_key, place)
-        if marks and (reason := restrictions.reason((key, _flat(record.get(key))) for key in marks)):
-            collector.withhold(place, entry_id, reason)
+        id = _text(record.get(id_key), id_key, place)
+        questions = [question for key in question_keys for question in _texts(record.get(key), key, place)]
+        answer = _text(record.get(answer_key), answer_key, place)
+        if marks and collector.withholds(place, id, [*questions, answer], [(k, _flat(record.get(k))) for k in marks]):
             continue
-        collector.add(
-            place,
-            entry_id,
-            [question for key in question_keys for question in _texts(record.get(key), key, place)],
-            _text(record.get(answer_key), answer_key, place),
-            _metadata(record, used, place),
-        )
-    return collector.reading()
+        add(place, id, questions, answer, _metadata(record, used, place))
 
 
-def read_examples(path: Path, columns: Columns) -> list[Example]:
+def read_examples(found: list[tuple[str, Any]], columns: Columns) -> list[Example]:
     """Each record must say which entries are right, if only with an empty list."""
     examples = []
     layouts: dict[tuple[str, ...], layout.Layout] = {}
-    for place, record in _records(path, columns):
+    for place, record in _records(found, columns):
         if not isinstance(record, dict):
             raise InputError(f'{place} is {_NOT_A_RECORD}. Write it as {{"question": "...", "ids": ["..."]}}.')
         keys = tuple(record)
         try:
-            found = layouts.get(keys) or layouts.setdefault(keys, layout.of_examples(keys, columns))
+            known = layouts.get(keys) or layouts.setdefault(keys, layout.of_examples(keys, columns))
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
-        questions = [text for i in found.questions for text in _texts(record[keys[i]], keys[i], place) if text.strip()]
-        ids = [] if found.id is None else _texts(record[keys[found.id]], keys[found.id], place)
+        questions = [text for i in known.questions for text in _texts(record[keys[i]], keys[i], place) if text.strip()]
+        ids = [] if known.id is None else _texts(record[keys[known.id]], keys[known.id], place)
         if not questions:
             raise InputError(f"{place} has a blank question. Add the question, or remove the record.")
         examples += [Example(question, list(filter(None, ids))) for question in questions]
@@ -75,13 +83,27 @@ def dump_list(entries: Sequence[Entry]) -> bytes:
     return (json.dumps([entry.to_dict() for entry in entries], ensure_ascii=False, indent=2) + "\n").encode()
 
 
-def _records(path: Path, columns: Columns) -> list[tuple[str, Any]]:
-    """The file's records, each with its place."""
-    found = values(files.read_text(path))
+def read_values(path: Path) -> list[tuple[str, Any]]:
+    """A file's `values`."""
+    with files.opened_text(path) as stream:
+        _check_counts(iter(partial(stream.read, 2**23), ""))
+        stream.seek(0)
+        found = _parsed(stream.read(), strict=True)
     if not found and files.suffix(path) == ".json":
         raise InputError(
             'the file is empty. It needs a list of records, such as [{"question": "...", "answer": "..."}].'
         )
+    return found
+
+
+def _keys(records: list[tuple[str, Any]]) -> list[str]:
+    objects = (record for _, record in records if isinstance(record, dict))
+    keys = dict.fromkeys(key for record in objects for key, value in record.items() if not _is_metadata(key, value))
+    return list(keys)
+
+
+def _records(found: list[tuple[str, Any]], columns: Columns) -> list[tuple[str, Any]]:
+    """The records among a file's values, each with its place."""
     if len(found) != 1:
         return found
     document = found[0][1]
@@ -96,14 +118,30 @@ def _records(path: Path, columns: Columns) -> list[tuple[str, Any]]:
         document = document[lists[0]]
     if not isinstance(document, list):
         return found
+    limits.check_rows(len(document), "records")
     return [(f"record {number}", record) for number, record in enumerate(document, 1)]
 
 
-def values(text: str) -> list[tuple[str, Any]]:
-    """The JSON values that follow one another in `text`, each with its line."""
-    decode = json.JSONDecoder(object_pairs_hook=_object).raw_decode
+def values(text: str, *, strict: bool = True) -> list[tuple[str, Any]]:
+    """The JSON values that follow one another in `text`, each with its line. If not `strict`, a string may wrap."""
+    _check_counts([text])
+    return _parsed(text, strict=strict)
+
+
+def _check_counts(blocks: Iterable[str]) -> None:
+    """Parsing takes far more memory than the text does, so its signs are counted first."""
+    counts = dict.fromkeys("{[,", 0)
+    for block in blocks:
+        counts = {sign: count + block.count(sign) for sign, count in counts.items()}
+        limits.check_rows(max(counts["{"], counts["["]), "objects or lists")
+        limits.check_cells(counts[","], "values")
+
+
+def _parsed(text: str, *, strict: bool) -> list[tuple[str, Any]]:
+    decode = json.JSONDecoder(object_pairs_hook=_object, strict=strict).raw_decode
     next_value = re.compile(r"[^\s\ufeff\x1a]").search
-    placed, line, start, end = [], 1, 0, 0
+    placed: list[tuple[str, Any]] = []
+    line, start, end = 1, 0, 0
     while found := next_value(text, end):
         line += text.count("\n", start, found.start())
         start = found.start()
@@ -116,10 +154,24 @@ def values(text: str) -> list[tuple[str, Any]]:
             ) from None
         except InputError as error:
             raise InputError(f"the JSON that starts on line {line} {error}") from None
-        except (RecursionError, ValueError):
-            raise InputError(f"line {line} is nested too deeply or has too long a number. Simplify it.") from None
-        placed.append((f"line {line}", value))
+        except RecursionError:
+            depth = limits.MAX_DEPTH + 1
+        except ValueError:
+            raise InputError(f"line {line} has too long a number. Put it in quotes.") from None
+        else:
+            depth = text.count("{", start, end) + text.count("[", start, end)
+            depth = _depth(value) if depth > limits.MAX_DEPTH else depth
+        limits.check_depth(depth, place := f"line {line}")
+        limits.check_rows(len(placed) + 1, "records")
+        placed.append((place, value))
     return placed
+
+
+def _depth(value: Any) -> int:
+    depth, level = 0, [value]
+    while nests := [each.values() if type(each) is dict else each for each in level if type(each) in (dict, list)]:
+        depth, level = depth + 1, list(chain.from_iterable(nests))
+    return depth
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

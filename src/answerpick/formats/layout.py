@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from answerpick.errors import InputError
@@ -43,18 +44,22 @@ def likeness(names: Sequence[str], columns: Columns) -> int:
     return min(3, len({fold(name) if fold(name) in given else role(name) for name in names} - {None}))
 
 
-def of_entries(names: Sequence[str], columns: Columns) -> Layout:
-    """The layout of a file of entries."""
+def of_entries(names: Sequence[str], columns: Columns, filled: Callable[[int], int]) -> Layout:
+    """The layout of a file of entries. `filled` counts the rows that have text in a column."""
     header = _Header(names, columns)
     answer = header.one("answer", header.answer or header.having("answer"))
     labels = header.having("label") if answer is None else []
     entry_id = header.one("id", header.id or header.having("id") + labels)
     questions = header.questions()
+    # A forum's export has each question in "title", and under "question" only the details that a few askers added.
+    titles = [] if header.question else [i for i in header.having("text") if i not in questions]
+    if answer is not None and len(titles) == 1 and 2 * sum(map(filled, questions)) < filled(titles[0]):
+        questions = titles + questions
     others = [i for i, name in enumerate(names) if name and i not in (*questions, answer, entry_id)]
     if answer is None and not questions:
         raise header.error(
             "no question or answer column was recognised",
-            "Name them with --question-column and --answer-column, or add a header that does",
+            "Name them with --question-column and --answer-column, or if there is no header, import with --no-header",
         )
     if answer is None and others and not (labels or header.id or header.question):
         raise header.error(
@@ -63,6 +68,14 @@ def of_entries(names: Sequence[str], columns: Columns) -> Layout:
             "with --id-column, or their own with --question-column",
         )
     return Layout(questions, answer, entry_id, others)
+
+
+def remarks(names: Sequence[str], found: Layout, columns: Columns) -> list[str]:
+    """Notes on what `of_entries` decided that the names alone do not show."""
+    if columns.question or len(found.questions) < 2 or role(names[found.questions[0]]) != "text":
+        return []
+    title, question = (names[i] for i in found.questions[:2])
+    return [f'"{question}" is mostly empty, so "{title}" was read as a question too. --question-column chooses.']
 
 
 def of_examples(names: Sequence[str], columns: Columns) -> Layout:
@@ -80,7 +93,15 @@ def of_examples(names: Sequence[str], columns: Columns) -> Layout:
     return Layout(questions, None, ids, [])
 
 
+def of_named(names: Sequence[str], columns: Columns) -> Layout:
+    """The layout of a table whose three columns are all named."""
+    header = _Header(names, columns)
+    return Layout(header.question[:1], header.one("answer", header.answer), header.one("id", header.id), [])
+
+
+@lru_cache(maxsize=1024)
 def fold(name: str) -> str:
+    """A name without its case, spacing and decoration."""
     return re.sub(r"[\s_\-*:\ufeff\u200b]", "", unicodedata.normalize("NFKC", name).casefold())
 
 

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from typing import Any
 
+from answerpick.errors import InputError
+
 _BLOCKS = (
     *("p", "div", "section", "article", "blockquote", "pre", "ul", "ol", "dl", "table", "hr"),
     *(f"h{level}" for level in range(1, 7)),
@@ -18,7 +20,7 @@ def html_text(html: str) -> str:
     """Paragraphs, list items and preformatted code keep their lines, and a link keeps its address."""
     from lxml import etree
 
-    root: Any = etree.HTML("<body>" + _NOT_TEXT.sub("", html))
+    root = parsed(html)
     etree.strip_elements(root, "script", "style", etree.Comment, with_tail=False)
     for element in root.iter("pre"):
         code = _inner(element).strip("\n").expandtabs(4)
@@ -43,6 +45,18 @@ def html_text(html: str) -> str:
     text = re.sub(f"({_LINE}(?:-|\\d+\\.) )[ {_PARAGRAPH}]+", r"\1", text)
     text = re.sub(f"[ {_LINE}{_PARAGRAPH}]+", _gap, text)
     return text.replace(_SPACE, " ").strip()
+
+
+def parsed(html: str) -> Any:
+    """The root element of a page or a fragment."""
+    from lxml import etree
+
+    parser = etree.HTMLParser(huge_tree=True)
+    root = etree.HTML("<body>" + _NOT_TEXT.sub("", html), parser)
+    # The parser stops without a word where it meets its own limit.
+    if any(error.type_name in ("ERR_RESOURCE_LIMIT", "ERR_INTERNAL_ERROR") for error in parser.error_log):
+        raise InputError("the HTML is nested too deeply; the limit is 2,048 levels. Simplify it.")
+    return root
 
 
 def _inner(element: Any) -> str:

@@ -1,10 +1,15 @@
 """Rows, from a file of any format, gathered into entries."""
 
 import math
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 
 from answerpick.errors import InputError
-from answerpick.records import Entry, Reading, Skipped
+from answerpick.formats import restrictions
+from answerpick.records import Entry, Reading, Skipped, Withheld
+
+_HOW_TO_INCLUDE = "Entries with an access list were left out. `import --include-restricted` gives them to every asker."
 
 
 def as_text(value: object) -> str:
@@ -30,23 +35,40 @@ def both(first: str, second: str) -> str:
 class Collector:
     """Accounts for every row: it begins an entry, joins the entry that has its id, or is skipped."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, include_restricted: bool = False) -> None:
+        self._include_restricted = include_restricted
         self.notes: list[str] = []
         self._entries: list[Entry] = []
         self._places: list[str] = []
         self._skipped: list[Skipped] = []
         self._position_of: dict[str, int] = {}
         self._later: dict[int, list[tuple[str, Entry]]] = {}
-        self._withheld: dict[str, str] = {}
+        self._withheld: list[Withheld] = []
+        self._withheld_at: dict[str, str] = {}
+        self._lost: Counter[str] = Counter()
 
     def skip(self, place: str, reason: str) -> None:
         """Record a row that gives nothing."""
         self._skipped.append(Skipped(place, reason))
 
-    def withhold(self, place: str, entry_id: str, reason: str) -> None:
-        """Skip a row, and with it every row that has its id, whether earlier or later."""
-        self.skip(place, reason)
-        self._withheld.setdefault(entry_id, place)
+    def lose(self, what: str, count: int = 1) -> None:
+        """Record something that a row has and an entry cannot."""
+        if count:
+            self._lost[what] += count
+
+    def withholds(self, place: str, entry_id: str, texts: Iterable[str], marks: Iterable[tuple[str, str]]) -> bool:
+        """Whether a row's `restrictions` keep it out. It is then skipped, as is every other row with its id."""
+        reasons = {name: reason for name, text in marks if (reason := restrictions.reason(name, text))}
+        binding = [name for name in reasons if not (self._include_restricted and restrictions.is_access_list(name))]
+        if not binding:
+            self.lose("access lists, so anyone may be given those answers", bool(reasons))
+            return False
+        self.skip(place, reasons[binding[0]])
+        self._withheld.append(Withheld(entry_id, tuple(texts)))
+        self._withheld_at.setdefault(entry_id, place)
+        if restrictions.is_access_list(binding[0]) and _HOW_TO_INCLUDE not in self.notes:
+            self.notes.append(_HOW_TO_INCLUDE)
+        return True
 
     def add(self, place: str, entry_id: str, questions: list[str], answer: str, metadata: dict[str, str]) -> None:
         """Take one row."""
@@ -68,16 +90,20 @@ class Collector:
     def reading(self) -> Reading:
         """The entries, in the order in which they began."""
         entries, places, merged, skipped = [], [], 0, self._skipped.copy()
+        withheld = self._withheld.copy()
         for position, (place, entry) in enumerate(zip(self._places, self._entries, strict=True)):
             later = self._later.get(position, ())
-            if entry.id and entry.id in self._withheld:
-                reason = f"it has the id of {self._withheld[entry.id]}, which was left out"
+            if entry.id and entry.id in self._withheld_at:
+                reason = f"it has the id of {self._withheld_at[entry.id]}, which was left out"
                 skipped += [Skipped(each, reason) for each, _ in [(place, entry), *later]]
+                withheld += [Withheld(entry.id, (*row.questions, row.answer)) for _, row in [(place, entry), *later]]
                 continue
             entries.append(_merge([(place, entry), *later]) if later else entry)
             places.append(place)
             merged += len(later)
-        return Reading(entries, places, merged, skipped, self.notes + _gaps(entries), bool(self._withheld))
+        lost = "; ".join(f"{what} ({count:,})" for what, count in self._lost.items())
+        notes = [*self.notes, *([f"Not carried over: {lost}."] if lost else []), *_gaps(entries)]
+        return Reading(entries, places, merged, skipped, notes, withheld)
 
 
 def _merge(rows: list[tuple[str, Entry]]) -> Entry:

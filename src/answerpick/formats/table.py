@@ -6,10 +6,10 @@ from functools import partial
 from typing import NamedTuple
 
 from answerpick.errors import InputError
-from answerpick.formats import layout, restrictions
+from answerpick.formats import kendra, layout, limits, qnabot, qnamaker, restrictions
 from answerpick.formats.layout import Layout
 from answerpick.formats.rows import Collector, both
-from answerpick.records import Columns, Entry, Example, Reading
+from answerpick.records import Columns, Entry, Example
 
 HEADER_ROWS = 50
 """The header is looked for in this many rows."""
@@ -28,26 +28,31 @@ class Sheet(NamedTuple):
     hidden: bool = False
 
 
-def read_entries(sheets: Sequence[Sheet], columns: Columns) -> Reading:
-    """The entries of all the sheets that hold any."""
-    collector = Collector()
-    for table in _tables(sheets, columns, layout.of_entries, collector):
-        questions, answer, entry_id, _ = table.layout
-        keys = table.metadata_keys()
-        marks = table.marks()
+def read_entries(sheets: Sequence[Sheet], columns: Columns, collector: Collector) -> None:
+    """Collect the entries of all the sheets that hold any."""
+    for table in _tables(sheets, columns, layout.of_entries, collector, kendra.BASIC_HEADER):
+        questions, answer_column, id_column, _ = table.layout
+        keys, marks = table.metadata_keys(), table.marks()
+        collector.notes += layout.remarks(table.names, table.layout, columns)
+        vendor = next((vendor for vendor in (qnamaker, qnabot) if vendor.is_header(table.names)), None)
+        add = partial(vendor.add, collector) if vendor else collector.add
         for place, row in table.body():
-            row_id = "" if entry_id is None else cell_text(row[entry_id])
-            if marks and (reason := restrictions.reason((name, cell_text(row[i])) for name, i in marks)):
-                collector.withhold(place, row_id, reason)
+            id = "" if id_column is None else cell_text(row[id_column])
+            phrasings = [cell_text(row[i]) for i in questions]
+            answer = "" if answer_column is None else cell_text(row[answer_column])
+            if marks and collector.withholds(place, id, [*phrasings, answer], [(name, row[i]) for name, i in marks]):
                 continue
-            collector.add(
-                place,
-                row_id,
-                [cell_text(row[i]) for i in questions],
-                "" if answer is None else cell_text(row[answer]),
-                {key: cell_text(row[i]) for key, i in keys if row[i].strip()} if keys else {},
-            )
-    return collector.reading()
+            add(place, id, phrasings, answer, {key: cell_text(row[i]) for key, i in keys if row[i].strip()})
+
+
+def read_columns(sheets: Sequence[Sheet], columns: Columns) -> list[tuple[str, ...]]:
+    """For each row that is not blank: its place, and its text in the question, answer and id columns that are named."""
+    return [
+        (place, *(cell_text(row[i]) for i in (*table.layout.questions, *table.layout[1:3]) if i is not None))
+        for table in _tables(sheets, columns, lambda names, *_: layout.of_named(names, columns), Collector(), ())
+        for place, row in table.body()
+        if _filled(row)
+    ]
 
 
 def read_examples(sheets: Sequence[Sheet], columns: Columns) -> list[Example]:
@@ -56,7 +61,7 @@ def read_examples(sheets: Sequence[Sheet], columns: Columns) -> list[Example]:
     times: Counter[tuple[str, str]] = Counter()
     most: Counter[str] = Counter()
     places: dict[str, dict[str, str]] = {}
-    for table in _tables(sheets, columns, layout.of_examples, Collector()):
+    for table in _tables(sheets, columns, lambda names, named, _: layout.of_examples(names, named), Collector(), ()):
         for place, row in table.body():
             entry_id = "" if table.layout.id is None else cell_text(row[table.layout.id])
             questions = [cell_text(row[i]) for i in table.layout.questions if row[i].strip()]
@@ -130,17 +135,18 @@ def cell_text(cell: str) -> str:
 
 
 class _Table:
-    """A sheet whose header has been found."""
+    """A sheet and its header, which is at `start`, or at -1 if it is not one of the rows."""
 
-    def __init__(self, sheet: Sheet, start: int, found: Layout, collector: Collector) -> None:
+    def __init__(self, sheet: Sheet, start: int, header: list[str], found: Layout, collector: Collector) -> None:
         self.layout = found
-        self._rows, self._start, self._collector = sheet.rows, start, collector
-        self._header = sheet.rows[start]
+        self.names = list(map(cell_text, header))
+        self._rows, self._start, self._header, self._collector = sheet.rows, start, header, collector
         self._of_sheet = f' of sheet "{sheet.name}"' if sheet.name else ""
 
     def metadata_keys(self) -> list[tuple[str, int]]:
         """Each metadata key and its column."""
-        keys = [(cell_text(self._header[i]).removeprefix(_METADATA), i) for i in self.layout.others]
+        others = [i for i in self.layout.others if not restrictions.is_mark(self.names[i])]
+        keys = [(self.names[i].removeprefix(_METADATA), i) for i in others]
         for key, count in Counter(key for key, _ in keys).items():
             if count > 1:
                 raise InputError(f'{count} columns{self._of_sheet} are named "{key}". Give each its own name.')
@@ -148,12 +154,13 @@ class _Table:
 
     def marks(self) -> list[tuple[str, int]]:
         """The name and position of each column that can restrict a row."""
-        return [(name, i) for i, name in enumerate(map(cell_text, self._header)) if restrictions.is_mark(name)]
+        return [(name, i) for i, name in enumerate(self.names) if restrictions.is_mark(name)]
 
     def body(self) -> Iterator[tuple[str, list[str]]]:
         """The place and cells of each row below the header, at least as many cells as there are names."""
         header, start, skip = self._header, self._start, self._collector.skip
         width = max(i for i, name in enumerate(header) if name.strip()) + 1
+        limits.check_cells(width * len(self._rows))
         self._check_widths(width)
         for number, row in enumerate(self._rows, 1):
             place = f"row {number}{self._of_sheet}"
@@ -186,20 +193,43 @@ def _filled(row: Sequence[str]) -> bool:
 
 
 def _tables(
-    sheets: Sequence[Sheet], columns: Columns, lay_out: Callable[[list[str], Columns], Layout], collector: Collector
+    sheets: Sequence[Sheet],
+    columns: Columns,
+    lay_out: Callable[[list[str], Columns, Callable[[int], int]], Layout],
+    collector: Collector,
+    usual: Sequence[str],
 ) -> Iterator[_Table]:
-    """The sheets that hold records. Hidden sheets and cover pages are left out with a note."""
+    """The sheets that hold records. Hidden sheets and cover pages are left out with a note.
+
+    `usual` names the columns of a table that has no header.
+    """
     headed = [(sheet, *find_header(sheet.rows, columns)) for sheet in sheets if any(map(_filled, sheet.rows))]
     if all(sheet.hidden for sheet, _, _ in headed):
         raise InputError("the file is empty. It needs a header, such as question,answer, and rows below it.")
-    enough = min(2, max(score for sheet, _, score in headed if not sheet.hidden))
+    enough = min(2, max(score for sheet, _, score in headed if not sheet.hidden)) if columns.header else 0
     for sheet, start, score in headed:
         if sheet.hidden or score < enough:
             reason = "it is hidden" if sheet.hidden else "its columns were not recognised"
             collector.notes.append(f'Sheet "{sheet.name}" was left out: {reason}.')
             continue
+        header = sheet.rows[start]
+        if not columns.header:
+            start, header = -1, _numbered(sheet.rows, () if columns != Columns(header=False) else usual[:2])
+        elif usual and not score and columns == Columns() and kendra.is_basic(sheet.rows):
+            start, header = -1, list(usual)
+            collector.notes.append("There is no header, so each row was read as a question and its answer.")
         try:
-            found = lay_out([cell_text(name) for name in sheet.rows[start]], columns)
+            found = lay_out(list(map(cell_text, header)), columns, partial(_count_filled, sheet.rows, start + 1))
         except InputError as error:
             raise InputError(f'sheet "{sheet.name}": {error}' if sheet.name else str(error)) from None
-        yield _Table(sheet, start, found, collector)
+        yield _Table(sheet, start, header, found, collector)
+
+
+def _numbered(rows: list[list[str]], first: Sequence[str]) -> list[str]:
+    """A header whose columns, after the `first`, are named by their numbers. It is as wide as most rows are."""
+    [(width, _)] = Counter(map(len, filter(_filled, rows))).most_common(1)
+    return [*first, *(str(i + 1) for i in range(len(first), width))]
+
+
+def _count_filled(rows: list[list[str]], start: int, column: int) -> int:
+    return sum(_filled(row[column : column + 1]) for row in rows[start:])

@@ -1,16 +1,15 @@
 """Excel workbooks."""
 
 import io
+import math
 import re
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 
 from answerpick.errors import InputError
-from answerpick.formats import files, table
+from answerpick.formats import files, limits, table
 from answerpick.formats.rows import as_text
-
-MAX_CELLS = 50_000_000
-"""The most cells, empty ones included, from A1 to a sheet's last cell: the reader holds them all."""
 
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CELL = 1_048_576, 16_384, 32_767
 # Excel writes a control character as _x000D_. XlsxWriter misses such escapes in the text when they overlap.
@@ -23,30 +22,44 @@ def read_sheets(path: Path) -> list[table.Sheet]:
 
     import python_calamine as calamine
 
+    from answerpick.formats.xlsxsurvey import survey, unreadable
+
     data = io.BytesIO(files.read_bytes(path))
     sheets = []
     try:
-        _check_sizes(data)
+        formats = survey(data)
         data.seek(0)
         book = calamine.CalamineWorkbook.from_filelike(data)
         worksheets = [about for about in book.sheets_metadata if about.typ == calamine.SheetTypeEnum.WorkSheet]
         for about in worksheets:
+            if about.name not in formats:
+                raise BadZipFile("it is another kind of workbook")
             sheet = book.get_sheet_by_name(about.name, load_merged_cells=True)
+            values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
             rows = [
                 [as_text(cell.value if isinstance(cell, calamine.CellError) else cell) for cell in row]
-                for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
+                for row in values
             ]
-            # A cell that is merged downwards, such as one answer beside three questions, belongs to each row.
-            for (top, column), (bottom, _) in sheet.merged_cell_ranges:
-                for row in rows[top + 1 : bottom + 1]:
-                    row[column : column + 1] = rows[top][column : column + 1]
+            for (number, column), style in formats[about.name].items():
+                for value in values[number][column : column + 1] if 0 <= number < len(values) else ():
+                    if isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value):
+                        rows[number][column] = style.shown(value)
+            _fill_merged(rows, sheet.merged_cell_ranges)
             hidden = about.visible != calamine.SheetVisibleEnum.Visible
             sheets.append(table.Sheet(rows, about.name if len(worksheets) > 1 else "", hidden))
-    except (BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError, calamine.CalamineError) as error:
-        raise InputError(
-            f"this is not a readable workbook ({error}). Open it, and save it again as .xlsx with no password."
-        ) from None
+    except InputError:
+        raise
+    except (BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, calamine.CalamineError) as error:
+        raise unreadable(error) from None
     return sheets
+
+
+def _fill_merged(rows: list[list[str]], ranges: Sequence[tuple[tuple[int, int], tuple[int, int]]]) -> None:
+    """A cell that is merged downwards, such as one answer beside three questions, belongs to each row."""
+    limits.check_workbook(sum(max(0, min(bottom, len(rows)) - top) for (top, _), (bottom, _) in ranges), "")
+    for (top, column), (bottom, _) in ranges:
+        for row in rows[top + 1 : bottom + 1]:
+            row[column : column + 1] = rows[top][column : column + 1]
 
 
 def dump(rows: list[list[str]]) -> bytes:
@@ -79,24 +92,3 @@ def dump(rows: list[list[str]]) -> bytes:
 
 def _unfit(cause: str) -> InputError:
     return InputError(f"{cause}. Export to .jsonl or .csv instead.")
-
-
-def _check_sizes(data: io.BytesIO) -> None:
-    from zipfile import ZipFile
-
-    with ZipFile(data) as archive:
-        files.check_size(sum(part.file_size for part in archive.infolist()), "the unpacked workbook")
-        for name in archive.namelist():
-            if not name.startswith("xl/worksheets/"):
-                continue
-            with archive.open(name) as part:
-                last = re.search(r'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', part.read(4096).decode("latin-1"))
-            if last and int(last[2]) * _column_number(last[1]) > MAX_CELLS:
-                raise InputError(
-                    f"a sheet reaches to cell {last[1]}{last[2]}; the limit is {MAX_CELLS:,} cells. "
-                    "Delete the unused rows and columns, or save it as CSV."
-                )
-
-
-def _column_number(letters: str) -> int:
-    return _column_number(letters[:-1]) * 26 + ord(letters[-1]) - ord("@") if letters else 0

@@ -194,19 +194,26 @@ class KnowledgeBase:
         id_prefix: str = "",
         replaces: Sequence[str] = (),
         sync: bool = False,
+        include_restricted: bool = False,
+        dry_run: bool = False,
     ) -> list[Report]:
         """Add or update files' entries in one change, and report on each file.
 
         A file changes only what came from it, or from the sources that it `replaces`. With `sync`, such entries that it
-        no longer has are removed.
+        no longer has are removed. `include_restricted` gives every asker the entries that have an access list.
+        A `dry_run` gives the same reports, and changes nothing.
         """
         if isinstance(paths, str | PathLike):
             raise InputError("import_files takes a list of files: kb.import_files([path]).")
-        files = list({Path(path).resolve(): _read(Path(path), columns) for path in paths}.items())
+        files = _read([Path(path) for path in paths], columns, include_restricted)
         replaced = checked_texts(replaces, "replaces")
-        reports = self._apply(
-            lambda: plan_import(self._store, files, prefix=id_prefix, replaces=replaced, sync=sync), encoder
-        )
+
+        def planner() -> Plan:
+            return plan_import(self._store, files, prefix=id_prefix, replaces=replaced, sync=sync)
+
+        if dry_run:
+            return writing.preview(self._store, planner, encoder)
+        reports = self._apply(planner, encoder)
         self.answerer()  # Index now, so that the next question does not wait.
         return reports
 
@@ -242,9 +249,10 @@ class KnowledgeBase:
         """Write every entry to a file in the format that its suffix names, and return how many."""
         if Path(path).resolve() == self._store.database.path:
             raise InputError(f"{path} is the knowledge base itself. Export to another file.")
-        entries = self.entries()
-        formats.write_entries(Path(path), entries)
-        return len(entries)
+        written = formats.write_entries(Path(path), self.entries())
+        for note in written.notes:
+            _log.warning("%s", note)
+        return written.count
 
     def info(self) -> Info:
         with self._store.reading():
@@ -276,12 +284,17 @@ class KnowledgeBase:
             self._mirrors_a_file = False
 
 
-def _read(path: Path, columns: Columns) -> Reading:
-    checked_text(str(path.resolve()), "The file's name")
-    reading = formats.read_entries(path, columns)
-    if not reading.entries and not reading.withheld:
-        raise InputError(f"{path}: no row holds an entry. Add a question or an answer to it. Nothing was imported.")
-    return reading
+def _read(paths: Sequence[Path], columns: Columns, include_restricted: bool) -> list[tuple[Path, Reading]]:
+    """Each different file's reading, by its full path. An empty one is refused: with `sync` it would remove all."""
+    named = {Path(checked_text(str(path.resolve()), "The file's name")): path for path in paths}
+    readings = formats.read_files(named.values(), columns, include_restricted=include_restricted)
+    for path, reading in readings.items():
+        if not (reading.entries or reading.withheld or reading.joined):
+            first = "".join(f" Skipped {row.place}: {row.reason}." for row in reading.skipped[:1])
+            raise InputError(
+                f"{path}: no row holds an entry.{first} Add a question or an answer to it. Nothing was imported."
+            )
+    return list(zip(named, readings.values(), strict=True))
 
 
 def _tell(reports: Sequence[Report]) -> None:

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from answerpick.errors import InputError
 from answerpick.knowledge.edits import Plan, Report, counted, listed, record, with_new_id
-from answerpick.records import Entry, Reading
+from answerpick.records import Entry, Reading, Withheld
 from answerpick.store import EDITOR, Store, Stored
 
 T = TypeVar("T")
@@ -42,14 +42,22 @@ def plan_import(
     for path, reading, old, new in steps:
         missing = [id for id, stored in old.items() if id not in claimed and stored.source != EDITOR]
         claimed.update(dict.fromkeys(missing, str(path)))
-        # A row that has become restricted looks missing, and must not stay published.
-        removed = missing if sync or reading.withheld else []
+        removed = missing if sync else _now_restricted([old[id] for id in missing], reading.withheld, prefix)
         notes = [*reading.notes, *_editors_notes(old, new)]
-        if missing and not removed:
-            notes.append(f"Kept {counted(len(missing))} no longer in the file: {listed(missing)}. --sync removes them.")
+        gone = set(removed)
+        if kept := [id for id in missing if id not in gone]:
+            notes.append(f"Kept {counted(len(kept))} no longer in the file: {listed(kept)}. --sync removes them.")
         report = Report(str(path), removed=removed, merged=reading.merged, skipped=reading.skipped, notes=notes)
         record(plan, report, old, new)
     return plan
+
+
+def _now_restricted(missing: Sequence[Stored], withheld: Sequence[Withheld], prefix: str) -> list[str]:
+    """A row that has become restricted looks missing, and must not stay published."""
+    ids = {prefix + row.id for row in withheld if row.id}
+    texts = {text for row in withheld for text in row.texts if text}
+    last = {stored.entry.id: stored.imported or stored.entry for stored in missing}
+    return [id for id, entry in last.items() if id in ids or not texts.isdisjoint((*entry.questions, entry.answer))]
 
 
 def _editors_notes(old: dict[str, Stored], new: dict[str, Stored]) -> list[str]:
@@ -88,7 +96,10 @@ _LIKENESSES: list[tuple[Callable[[Entry], Hashable], bool]] = [  # A key, and wh
     (lambda entry: entry.questions[:1], True),
     (lambda entry: entry.questions and (entry.questions[:1], frozenset(entry.metadata.items())), True),
     (lambda entry: (entry.questions[:1], entry.answer), True),
+    # Rows that differ only in their answers, several of which were corrected at once, are paired in order.
+    (lambda entry: entry.questions and (entry.questions, frozenset(entry.metadata.items())), False),
 ]
+_MOST_COMPARISONS = 100_000
 
 
 def _identify(
@@ -108,6 +119,8 @@ def _identify(
             if key and alike[key] and not (unique and wanted[key] + len(alike[key]) > 2):
                 entries[place] = replace(entries[place], id=alike[key].pop())
                 del free[entries[place].id]
+    for place, id in _reworded(entries, free).items():
+        entries[place] = replace(entries[place], id=id)
     copies: Counter[str] = Counter()
     for place, entry in enumerate(entries):
         if not entry.id:
@@ -115,6 +128,30 @@ def _identify(
                 entry, lambda new: new.id in taken or new.id in claimed or bool(store.get([new.id])), prefix, copies
             )
     return entries
+
+
+def _reworded(entries: Sequence[Entry], free: dict[str, Entry]) -> dict[int, str]:
+    """The old id of each row that has no id and no question, and whose answer is mostly that of one old entry."""
+    new = {place: entry for place, entry in enumerate(entries) if not entry.id and not entry.questions}
+    old = {id: entry for id, entry in free.items() if not entry.questions}
+    if not 0 < len(new) * len(old) <= _MOST_COMPARISONS:
+        return {}
+    runs = {
+        entry.answer: {entry.answer[i : i + 3] for i in range(len(entry.answer))}
+        for entry in (*new.values(), *old.values())
+    }
+    shares = [
+        (len(runs[row.answer] & runs[entry.answer]) / len(runs[row.answer] | runs[entry.answer]), place, id)
+        for place, row in new.items()
+        for id, entry in old.items()
+        if row.metadata == entry.metadata
+    ]
+    found: dict[int, str] = {}
+    for share, place, id in sorted(shares, reverse=True):
+        if share >= 0.5 and place not in found and id in old:
+            found[place] = id
+            del old[id]
+    return found
 
 
 def _moved(store: Store, source: str, path: Path, reading: Reading) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from answerpick.knowledge.edits import Plan, Report, require_known
 from answerpick.knowledge.encoding import choose_encoder, encode_missing
 from answerpick.progress import Progress
+from answerpick.records import Entry
 from answerpick.runtime import models
 from answerpick.runtime.encoder import Encoder
 from answerpick.search.rows import rows_of
@@ -30,9 +31,15 @@ def apply(store: Store, planner: Callable[[], Plan], encoder: str | None, progre
                 ready = _prepare(store, planner, encoder, progress)
                 store.put_vectors(ready.settings.fingerprint, ready.vectors)
             store.commit(ready.plan.summary, ready.plan.edits, ready.settings)
-    reports = ready.plan.reports or [Report(EDITOR)]
-    reports[-1] = replace(reports[-1], notes=[*reports[-1].notes, *_news(ready.head.settings, ready.settings)])
-    return reports
+    return _reports(ready.plan, ready.head.settings, ready.settings)
+
+
+def preview(store: Store, planner: Callable[[], Plan], encoder: str | None) -> list[Report]:
+    """The reports that `apply` would give. Nothing is written, and no model is loaded."""
+    with store.reading():
+        before, plan = store.head().settings, planner()
+        after = choose_encoder(store, _aged(before, plan), encoder, _written(plan))
+    return _reports(plan, before, after if after.encoder == before.encoder else _unlearned(after))
 
 
 def forget(store: Store, ids: Sequence[str], encoder: Encoder | None) -> Report:
@@ -44,9 +51,29 @@ def forget(store: Store, ids: Sequence[str], encoder: Encoder | None) -> Report:
         others = (stored.entry for stored in store.entries() if stored.entry.id not in known)
         kept = {row.digest() for entry in others for row in rows_of(entry, encoder)}
         before = store.head().settings
-        after = replace(before, model="", promise=None)
+        after = _unlearned(before)
         store.forget(f"erasure of {len(known):,} of the entries", list(known), kept, after)
     return Report(EDITOR, removed=sorted(known), notes=_news(before, after))
+
+
+def _reports(plan: Plan, before: Settings, after: Settings) -> list[Report]:
+    *reports, last = plan.reports or [Report(EDITOR)]
+    return [*reports, replace(last, notes=[*last.notes, *_news(before, after)])]
+
+
+def _written(plan: Plan) -> list[Entry]:
+    return [stored.entry for stored in plan.edits.values() if stored]
+
+
+def _aged(settings: Settings, plan: Plan) -> Settings:
+    """A promise about errors was shown on the entries as they were."""
+    if plan.edits and settings.promise:
+        return replace(settings, promise=replace(settings.promise, stale=True))
+    return settings
+
+
+def _unlearned(settings: Settings) -> Settings:
+    return replace(settings, model="", promise=None)
 
 
 def _news(before: Settings, after: Settings) -> list[str]:
@@ -66,17 +93,14 @@ def _news(before: Settings, after: Settings) -> list[str]:
 def _prepare(store: Store, planner: Callable[[], Plan], requested: str | None, progress: Progress) -> _Ready:
     with store.reading():
         head, plan = store.head(), planner()
-        entries = [stored.entry for stored in plan.edits.values() if stored]
-        settings = head.settings
-        if plan.edits and settings.promise:
-            settings = replace(settings, promise=replace(settings.promise, stale=True))
+        entries, settings = _written(plan), _aged(head.settings, plan)
         if plan.edits and not entries and requested is None:  # A removal needs no model.
             return _Ready(head, plan, settings, {})
         settings = choose_encoder(store, settings, requested, entries)
     encoder = models.load_encoder(settings.encoder)
     settings = replace(settings, fingerprint=encoder.fingerprint if encoder else "")
     if settings.fingerprint != head.settings.fingerprint:
-        settings = replace(settings, model="", promise=None)
+        settings = _unlearned(settings)
         entries += [stored.entry for stored in store.entries() if stored.entry.id not in plan.edits]
     if encoder is None:
         return _Ready(head, plan, settings, {})
