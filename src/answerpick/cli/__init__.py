@@ -6,7 +6,21 @@ import sys
 
 import typer
 
-from answerpick.cli import ask, check, download, evaluate, export, import_, info, learn, list_, remove, train, undo
+from answerpick.cli import (
+    ask,
+    check,
+    download,
+    evaluate,
+    export,
+    import_,
+    info,
+    learn,
+    list_,
+    remove,
+    serve,
+    train,
+    undo,
+)
 from answerpick.cli.output import note
 from answerpick.errors import AnswerpickError
 
@@ -17,7 +31,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (import_, ask, learn, evaluate, check, export, info, list_, remove, undo, download, train):
+for module in (import_, ask, learn, evaluate, check, serve, export, info, list_, remove, undo, download, train):
     app.command(module.__name__.rpartition(".")[2].rstrip("_"))(module.run)
 
 
