@@ -1,4 +1,5 @@
 import gzip
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -34,3 +35,9 @@ def workbook(tmp_path):
         return tmp_path / "faq.xlsx"
 
     return save
+
+
+@pytest.fixture(scope="session")
+def samples():
+    """A small FAQ in each format."""
+    return Path(__file__).parent / "samples"

@@ -46,6 +46,26 @@ def test_any_entries_round_trip_unchanged(tmp_path_factory, name, entries):
     assert round_trip(tmp_path_factory.getbasetemp() / name, entries) == entries
 
 
+marks = st.sampled_from(
+    ["\n", "\n\n", "## ", "```", "<!--", "-->", "<b>", "**", "Why?", "Q: ", "---", "[a]: b", "&lt;", "\\"]
+)
+marked = st.lists(marks | st.text("a 保`~#<>_{}=-1.", max_size=3), max_size=6).map("".join)
+
+
+@settings(max_examples=int(os.environ.get("FUZZ_ROUNDS", "50")), derandomize=True, deadline=None, database=None)
+@given(fields=st.lists(st.tuples(marked, marked.filter(str.strip)), min_size=1, max_size=3))
+def test_any_entries_round_trip_through_markdown(tmp_path_factory, fields):
+    entries = [Entry(f"{n}{text}", [text], answer, {text: text}) for n, (text, answer) in enumerate(fields)]
+    assert round_trip(tmp_path_factory.getbasetemp() / "a.md", entries) == entries
+
+
+@settings(max_examples=int(os.environ.get("FUZZ_ROUNDS", "30")), derandomize=True, deadline=None, database=None)
+@given(question=marked.filter(str.strip), answer=marked.filter(str.strip))
+def test_any_words_round_trip_through_a_page(tmp_path_factory, question, answer):
+    [entry] = round_trip(tmp_path_factory.getbasetemp() / "a.html", [Entry("a", [question], answer)])
+    assert (entry.id, entry.questions[0].split(), entry.answer.split()) == ("a", question.split(), answer.split())
+
+
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize(
     "entries",

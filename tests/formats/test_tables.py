@@ -197,3 +197,30 @@ def test_a_stray_cell_far_away_is_refused_before_it_takes_memory(workbook):
     path = workbook(lambda book: book["A"].cell(4_000, 16_000, "x"), A=[["question", "answer"]])
     with pytest.raises(InputError, match="reaches to cell WQJ4000"):
         read_entries(path)
+
+
+@pytest.mark.parametrize(
+    ("value", "code", "text"),
+    [
+        (0.15, "0%", "15%"),
+        (0.125, "0%", "12.5%"),
+        (1250, '"£"#,##0.00', "£1,250.00"),
+        (-7.5, "0.00\\ [$€-407];[Red]0.00", "-7.50 €"),
+        (750, '_("$"* #,##0_);_("$"* \\(#,##0\\)', "$750"),
+        (7, "000", "007"),
+        (30, '0" days"', "30 days"),
+        (1234.5, "#,##0.00", "1234.5"),
+        (1500, '0.0,"k"', "1500"),
+        ("N/A", "0%", "N/A"),
+    ],
+)
+def test_a_number_keeps_the_sign_or_the_zeros_that_its_cell_shows(workbook, value, code, text):
+    path = workbook(lambda book: setattr(book["A"]["B3"], "number_format", code), A=[[], ["q", "a"], ["Fee?", value]])
+    assert read_entries(path).entries[0].answer == text
+
+
+def test_a_title_is_the_question_where_the_question_column_is_mostly_empty(saved):
+    reading = read_entries(saved("title,question,reply\n退保？,,可以。\n退保？,,不行。\n理赔？,车险的,拍照。\n"))
+    assert [entry.questions for entry in reading.entries] == [("退保？",), ("退保？",), ("理赔？", "车险的")]
+    assert "--question-column" in reading.notes[0]
+    assert read_entries(saved("title,question,reply\nCar,Why?,So.\n")).entries[0].metadata == {"title": "Car"}

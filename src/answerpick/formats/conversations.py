@@ -95,8 +95,8 @@ def _version_1(lines: Iterable[str]) -> Iterator[Conversation]:
 
 
 def _messages(turns: list[str]) -> list[Message]:
-    """Two speakers alternate, and the reply is by the one who did not speak last."""
-    texts = list(filter(None, map(_text, turns)))
+    """Two speakers alternate, and the reply is by the one who did not speak last. Some said nothing."""
+    texts = [_text(turn) or "..." for turn in turns if turn.strip()]
     return [Message("user" if (len(texts) - place) % 2 else "assistant", text) for place, text in enumerate(texts)]
 
 

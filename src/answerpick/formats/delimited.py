@@ -112,7 +112,6 @@ def _reader(lines: Iterable[str], delimiter: str, *, strict: bool) -> Iterator[l
 def _delimiter(sample: str, columns: Columns) -> str:
     """The separator that reveals the best header; failing that, the one that gives the most regular table."""
     ranks = {}
-    whole_lines = sample if len(sample) < _SAMPLE else sample[: sample.rfind("\n") + 1] or sample
     for delimiter in _DELIMITERS:
         if delimiter in sample:
             top = list(islice(_reader(io.StringIO(sample, newline=""), delimiter, strict=False), table.HEADER_ROWS))
@@ -126,5 +125,6 @@ def _delimiter(sample: str, columns: Columns) -> str:
 
     import clevercsv
 
-    dialect = clevercsv.Detector().detect(whole_lines, delimiters=best)
+    whole_lines = sample[: sample.rfind("\n") + 1] or sample
+    dialect = clevercsv.Detector().detect(whole_lines.replace("\0", ""), delimiters=best)
     return best[0] if dialect is None else dialect.delimiter or _ONE_COLUMN

@@ -20,7 +20,7 @@ _NUMBER = re.compile(r"\d{1,3}(?:\.\d{1,3})*(?:[.)] |、) ?")
 _TITLE = re.compile(r"(?i)\bfaqs?\b|frequently|questions|q ?& ?a|常见问题|常見問題")
 # Lines that only lay the page out: rules, anchors, wrappers and "back to top".
 _LAYOUT = re.compile(
-    r"(?i)(?:[-*_] *){3,}|(?:</?(?:details|div|br|hr)\b[^<>]*> *|<a (?:name|id) ?=[^<>]*> *(?:</a>)?)*"
+    r"(?i)(?:[-*_] *){3,}|(?:</?(?:div|br|hr)\b[^<>]*> *|<a (?:name|id) ?=[^<>]*> *(?:</a>)?)*"
     r"|\W{0,8}\[[^\[\]]{0,20}\b(?:top|contents)\b\W{0,4}\]\(#[^()]*\)\W{0,4}"
 )
 _CONTENTS_LINE = re.compile(r"(?:[-*+]|\d+\.)? *\[.*\]\(#[^()]*\)|\[+_?toc_?\]+", re.IGNORECASE)
@@ -118,11 +118,14 @@ def _usual_level(parts: Sequence[Part], asked: Sequence[bool]) -> int:
 
 
 def _trimmed(text: str) -> str:
+    """Text without the layout at its two ends."""
+    # A <summary> that is a question leaves the tags around it, which open the next question and close this one.
+    text = re.sub(r"<details\b[^<>]*>\s*\Z", "", text)
+    if text.count("</details>") > text.count("<details"):
+        text = "".join(text.rsplit("</details>", 1))
     lines = text.split("\n")
     kept = [number for number, line in enumerate(lines) if len(line) > 500 or not _LAYOUT.fullmatch(line.strip())]
-    text = "\n".join(lines[kept[0] : kept[-1] + 1]).strip() if kept else ""
-    unclosed = text.count("<details") - text.count("</details>")
-    return text + "\n</details>" if unclosed > 0 else text.removesuffix("</details>").rstrip() if unclosed else text
+    return "\n".join(lines[kept[0] : kept[-1] + 1]).strip() if kept else ""
 
 
 def _unlabelled(title: str, text: str) -> tuple[str, str]:

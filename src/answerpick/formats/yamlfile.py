@@ -18,6 +18,8 @@ def documents(path: Path) -> list[yaml.Node]:
     except yaml.YAMLError as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", getattr(error, "reason", ""))
         where = f"line {mark.line + 1}" if mark else "this"
+        if "nesting depth" in problem:  # The scanner looks ahead, and may meet its own limit before ours.
+            limits.check_depth(limits.MAX_DEPTH + 1, where)
         raise InputError(f"{where} is not valid YAML ({problem}). Check the indentation and the quotes.") from None
 
 
