@@ -9,9 +9,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from answerpick import Entry, KnowledgeBase, cache
@@ -54,6 +56,30 @@ class Run:
             self._done[name] = work()
             self._file.write_text(json.dumps(self._done))
         return self._done[name]
+
+
+def run_steps(name: str, description: str | None, steps: Mapping[str, Callable[[argparse.Namespace], Any]]) -> None:
+    """A whole benchmark, whose steps each return a table."""
+    parser = options(description, 180)
+    parser.add_argument("--steps", nargs="+", default=list(steps), choices=list(steps))
+    parser.add_argument("--valid", action="store_true", help="measure on the validation split")
+    parser.add_argument("--write", action="store_true", help="let the defaults step replace the shipped weights")
+    arguments = parser.parse_args()
+    run = Run(f"{name}-valid" if arguments.valid else name, arguments)
+    for step in arguments.steps:
+        show(step, run.step(step, partial(steps[step], arguments)))
+
+
+def new_folder(name: str) -> Path:
+    """Where a step writes a model, which later steps may use."""
+    shutil.rmtree(folder := WORK / "models" / name, ignore_errors=True)
+    return folder
+
+
+def alternating(works: Sequence[Callable[[int], object]], repeats: int) -> list[float]:
+    """Each work's median seconds. It is given the repeat's number, and a first, untimed repeat warms it."""
+    seconds = [[timed(work, repeat) for work in works] for repeat in range(repeats + 1)]
+    return [median(column) for column in zip(*seconds[1:], strict=True)]
 
 
 def knowledge_base(name: str, entries: Sequence[Entry]) -> KnowledgeBase:

@@ -16,7 +16,8 @@ from answerpick.baselines.dependence import DependenceModel
 from answerpick.baselines.wordvectors import WordVectors
 from answerpick.evaluation.intervals import estimate
 from answerpick.formats.insuranceqa import read_pools
-from answerpick.neural.data import Corpus, load_corpus
+from answerpick.neural.data import Corpus
+from answerpick.neural.loading import load_corpus
 from answerpick.neural.presets import CHOICES
 from answerpick.progress import silent
 from answerpick.runtime.models import ENGLISH, load_encoder

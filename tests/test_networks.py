@@ -6,8 +6,8 @@ import torch
 from safetensors.torch import load_file
 
 from answerpick import Entry, KnowledgeBase, neural
+from answerpick.neural.base import pad
 from answerpick.neural.data import Corpus, Labelled
-from answerpick.neural.dual import pad
 from answerpick.neural.presets import CHOICES, Recipe
 from answerpick.neural.qacnn import QaCnn
 from answerpick.neural.similarities import similarity
@@ -87,7 +87,7 @@ def test_exported_scores_match_torchs(trained, request):
     encoder, network = load_encoder(str(trained.folder)), trained.network
     answers = vectors(network, ANSWERS, True).numpy()
     if request.node.callspec.id == "question side":
-        answers = load_encoder(network.name).passages(ANSWERS)
+        answers = load_encoder(network.source.name).passages(ANSWERS)
     expected = vectors(network, TEXTS).numpy() @ answers.T
     errors = np.abs(encoder.questions(TEXTS) @ encoder.passages(ANSWERS).T - expected)  # from int8
     assert errors.max() < 0.1

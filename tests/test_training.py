@@ -14,7 +14,8 @@ from safetensors.torch import load_file
 from answerpick import Entry, Example, InputError, KnowledgeBase, ModelError, neural
 from answerpick.baselines.dependence import DependenceModel
 from answerpick.baselines.wordvectors import WordVectors
-from answerpick.neural.data import Corpus, Labelled, load_corpus
+from answerpick.neural.data import Corpus, Labelled
+from answerpick.neural.loading import load_corpus
 from answerpick.neural.selection import Selection
 
 SMALL = {

@@ -1,6 +1,6 @@
 """The frozen records of the other three jobs: pairs of questions, conversations and threads."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -12,6 +12,7 @@ T = TypeVar("T")
 LABELS = ("good", "potential", "bad")
 VERDICTS = ("yes", "no", "unsure")
 
+_TRANSCRIPT = 1_000
 _ROLES = {"user": "user", "customer": "user", "assistant": "assistant", "agent": "assistant"} | dict.fromkeys(
     ("system", "developer", "tool"), "system"
 )
@@ -24,9 +25,13 @@ _LABELS = {label: label for label in LABELS} | {
 
 def checked_records(values: object, kind: type[T], what: str) -> list[T]:
     """A list of `kind`, from a list of them or of mappings as in JSON."""
+    return list(each_record(values, kind, what))
+
+
+def each_record(values: object, kind: type[T], what: str) -> Iterator[T]:
     if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
         raise InputError(f"{what} must be a list, not {type(values).__name__}.")
-    return [value if isinstance(value, kind) else _from_json(kind, value, what) for value in values]
+    return (value if isinstance(value, kind) else _from_json(kind, value, what) for value in values)
 
 
 def _from_json(kind: type[T], value: object, what: str) -> T:
@@ -107,6 +112,11 @@ class Conversation:
             ):
                 raise InputError("right must be a list of places among the candidates, counted from 0.")
             object.__setattr__(self, "right", tuple(self.right))
+
+    @property
+    def transcript(self) -> str:
+        """The end of the conversation as one text, for a network that reads it whole."""
+        return " ¶ ".join(message.content[-_TRANSCRIPT:] for message in self.messages[-40:])[-_TRANSCRIPT:]
 
 
 @dataclass(frozen=True, slots=True)

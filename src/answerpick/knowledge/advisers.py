@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from answerpick.candidates import Candidates, Floats, Ints, Query
-from answerpick.errors import InputError, ModelError
+from answerpick.errors import ModelError
 from answerpick.matching.features import Features
 from answerpick.runtime import models
 from answerpick.runtime.encoder import Encoder
@@ -34,7 +34,7 @@ class Advisers:
         if reranker:
             models.load_pair_scorer(reranker := models.canonical(reranker))
         names = dict.fromkeys(map(models.canonical, signals))
-        return cls(reranker, [(name, _encoder(name).fingerprint) for name in names], vectors_of)
+        return cls(reranker, [(name, models.required_encoder(name).fingerprint) for name in names], vectors_of)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -43,7 +43,7 @@ class Advisers:
 
     @cached_property
     def encoders(self) -> list[Encoder]:
-        encoders = [_encoder(name) for name, _ in self.signals]
+        encoders = [models.required_encoder(name) for name, _ in self.signals]
         for encoder, (name, fingerprint) in zip(encoders, self.signals, strict=True):
             if encoder.fingerprint != fingerprint:
                 raise ModelError(
@@ -59,7 +59,7 @@ class Advisers:
         rows = [row_at(index, row) for row in found.rows[features.best_rows()[chosen]].tolist()] if self.names else []
         if self._scorer:
             top = np.argsort(-base[chosen], kind="stable")[:RERANK_DEPTH]
-            scores = self._scorer.scores(query.text, [rows[place].text for place in top]) / 5
+            scores = self._scorer.scores([(query.text, rows[place].text) for place in top]) / 5
             columns.append(np.zeros((len(chosen), 3), np.float32))
             columns[-1][top] = np.column_stack([scores, scores - scores.max(), np.ones(len(top))])
         for encoder in self.encoders:
@@ -77,10 +77,3 @@ def row_at(index: Index, row: int) -> Row:
     entry = int(index.owner[row])
     record = index.record(entry)
     return Row(record.rows[row - index.first_row[entry]] or record.answer, bool(index.passage[row]))
-
-
-def _encoder(name: str) -> Encoder:
-    encoder = models.load_encoder(name)
-    if encoder is None:
-        raise InputError("A signal is a model folder or a hub name, and cannot be none.")
-    return encoder

@@ -1,13 +1,14 @@
 """Answers questions from one snapshot of a knowledge base."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from answerpick.candidates import Flags, Query
+from answerpick.errors import InputError
 from answerpick.knowledge.model import Model
 from answerpick.knowledge.parts import Part
 from answerpick.matching.decision import SHORT_LIST, Policy
-from answerpick.records import Hit, Result, Signal, checked_text
+from answerpick.records import Filter, Hit, Result, Signal, checked_text
 from answerpick.runtime.encoder import Encoder
 from answerpick.search.index import Index
 from answerpick.search.query import analyse
@@ -19,22 +20,41 @@ _BACKGROUND = 0.3
 
 
 @dataclass(frozen=True, slots=True)
+class Asked:
+    """A question as its encoded parts, and how much each counts."""
+
+    question: str
+    queries: Sequence[Query] = ()
+    weights: Sequence[float] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Answerer:
+    """With `first_phrasings`, a hit shows its entry's first phrasing, since later ones may be customers' words."""
+
     index: Index
     encoder: Encoder | None
     model: Model | None = None
     policy: Policy = field(default_factory=Policy)
+    first_phrasings: bool = False
 
     def ask(self, question: str, top: int, allowed: Flags | None, explain: bool = False) -> Result:
         """The first `top` hits among the `allowed` rows. Neither the decision nor any confidence depends on `top`."""
-        checked_text(question, "The question", MAX_QUESTION)
-        if not question.strip() or not self.index.rows or (allowed is not None and not allowed.any()):
-            return Result(question, "none", [])
+        return self.answer(self.read(question), top, allowed, explain)
+
+    def read(self, question: str) -> Asked:
+        """The half of `ask` that needs only the encoder."""
+        if not checked_text(question, "The question", MAX_QUESTION).strip():
+            return Asked(question)
         asking, background = question_parts(question)
-        parts = [
-            self.refined(self.first_ranking(query, allowed)) for query in analyse(asking + background, self.encoder)
-        ]
-        ranked = _combine(parts, [1.0] * len(asking) + [_BACKGROUND if asking else 1.0] * len(background))
+        weights = [1.0] * len(asking) + [_BACKGROUND if asking else 1.0] * len(background)
+        return Asked(question, analyse(asking + background, self.encoder), weights)
+
+    def answer(self, asked: Asked, top: int, allowed: Flags | None, explain: bool = False) -> Result:
+        question = asked.question
+        if not asked.queries or not self.index.rows or (allowed is not None and not allowed.any()):
+            return Result(question, "none", [])
+        ranked = _combine([self.refined(self.first_ranking(query, allowed)) for query in asked.queries], asked.weights)
 
         by_answer: dict[int, float] = {}
         for confidence, part, place in ranked:
@@ -69,7 +89,18 @@ class Answerer:
 
     def _hit_for(self, place: int, row: int, confidence: float, signals: Sequence[Signal]) -> Hit:
         id, answer, metadata, rows = self.index.record(place)
+        if self.first_phrasings and not self.index.passage[self.index.first_row[place]]:
+            row = 0
         return Hit(id, answer, round(confidence, 4), rows[row] or answer, metadata, signals)
+
+
+def check_request(top: int, where: Filter | None) -> None:
+    if not isinstance(top, int) or top < 1:
+        raise InputError(f"top must be a whole number from 1 up, not {top!r}.")
+    if not isinstance(where or {}, Mapping):
+        raise InputError('where maps metadata keys to values, as in {"product": "home"}.')
+    for key, value in (where or {}).items():
+        checked_text(value, f"The filter's value for {key!r}")
 
 
 def _combine(parts: Sequence[Part], weights: Sequence[float]) -> list[tuple[float, Part, int]]:

@@ -15,14 +15,16 @@ from answerpick.errors import InputError
 from answerpick.evaluation.evaluation import Evaluation
 from answerpick.knowledge import edits, evaluating, writing
 from answerpick.knowledge.advisers import Advisers
-from answerpick.knowledge.asking import Answerer
+from answerpick.knowledge.asking import Answerer, check_request
 from answerpick.knowledge.checking import Clash, check
+from answerpick.knowledge.desk import Desk
 from answerpick.knowledge.edits import Plan, Report
 from answerpick.knowledge.encoding import choose_encoder
 from answerpick.knowledge.following import Follower
 from answerpick.knowledge.importing import plan_import
 from answerpick.knowledge.labels import checked_examples
-from answerpick.knowledge.learning import Learning, learn
+from answerpick.knowledge.learning import learn
+from answerpick.knowledge.verdicts import Learning
 from answerpick.progress import Progress, silent
 from answerpick.records import Columns, Entry, Example, Filter, Hit, Reading, Result, checked_text, checked_texts
 from answerpick.runtime.models import canonical, load_encoder
@@ -117,12 +119,7 @@ class KnowledgeBase:
 
         With `explain`, each hit lists the signals that placed it.
         """
-        if not isinstance(top, int) or top < 1:
-            raise InputError(f"top must be a whole number from 1 up, not {top!r}.")
-        if not isinstance(where or {}, Mapping):
-            raise InputError('where maps metadata keys to values, as in {"product": "home"}.')
-        for key, value in (where or {}).items():
-            checked_text(value, f"The filter's value for {key!r}")
+        check_request(top, where)
         answerer = self.answerer()
         return answerer.ask(question, top, answerer.index.allowed(where), explain)
 
@@ -272,6 +269,11 @@ class KnowledgeBase:
     def answerer(self) -> Answerer:
         """The index and models as they now stand, for the other jobs to search."""
         return self._follower.current().answerer
+
+    def desk(self) -> Desk:
+        """Editing for several people at once."""
+        self._own_store()
+        return Desk(self._store, self._follower)
 
     def _apply(self, planner: Callable[[], Plan], encoder: str | None) -> list[Report]:
         self._own_store()

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from answerpick.knowledge.labels import with_twins
 from answerpick.knowledge.lessons import Question
 from answerpick.knowledge.model import Model
 from answerpick.knowledge.training import FEWEST_QUESTIONS, Trained, train
+from answerpick.knowledge.verdicts import Learning, check_seed
 from answerpick.matching import judging
 from answerpick.matching.decision import Policy
 from answerpick.matching.learning import Outcomes
@@ -29,19 +30,6 @@ from answerpick.store import Promise, Store
 from answerpick.text import terms
 
 _MOST_RESERVED = 3_000
-
-
-@dataclass(frozen=True, slots=True)
-class Learning:
-    """What `learn` did. `old` and `new` are metrics on the same held-out questions, if anything was fitted."""
-
-    adopted: bool
-    verdict: str
-    old: dict[str, Estimate] = field(default_factory=dict)
-    new: dict[str, Estimate] = field(default_factory=dict)
-    promise: Promise | None = None
-    unknown_ids: Sequence[str] = ()
-    notes: Sequence[str] = ()
 
 
 def learn(
@@ -57,9 +45,7 @@ def learn(
     """Only vectors are written before the end, so an interruption leaves the old model in place."""
     if max_error is not None and not 1e-6 <= max_error < 1:
         raise InputError(f"The greatest error is a share between 0 and 1, such as 0.05, not {max_error}.")
-    if seed < 0:
-        raise InputError(f"The seed cannot be negative, as {seed} is.")
-    answerer, random, notes = snapshot.answerer, np.random.default_rng(seed), []
+    answerer, random, notes = snapshot.answerer, np.random.default_rng(check_seed(seed)), []
     place_of, unknown = answerer.index.places(id for example in examples for id in example.ids)
     usable = [
         Example(example.question, known)

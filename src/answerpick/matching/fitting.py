@@ -1,7 +1,7 @@
 """Fits a ranker to labelled lists of candidates."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from answerpick.matching.descent import Schedule, choice_gradient, descend, padd
 from answerpick.matching.scorer import Scorer
 
 _SCHEDULE = Schedule(rate=0.01, passes=8, batch=128, fewest_steps=800)
+_MOST_STEPS_A_PASS = 250
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,7 +122,8 @@ def _fit(
             slope @ active + decay * net.output,
         ]
 
-    descend([getattr(net, field.name) for field in fields(net)], gradients, len(values), _SCHEDULE, random)
+    schedule = replace(_SCHEDULE, batch=max(_SCHEDULE.batch, len(values) // _MOST_STEPS_A_PASS))
+    descend([getattr(net, field.name) for field in fields(net)], gradients, len(values), schedule, random)
     linear, hidden = whiten @ net.linear, whiten @ net.hidden
     return Scorer(
         start.linear + linear,

@@ -12,12 +12,15 @@ from typing import Any, Protocol
 import numpy as np
 
 from answerpick.candidates import Flags, Floats, Ints
+from answerpick.matching.classes import Classifier, Items
+from answerpick.matching.descent import softmax
 from answerpick.matching.fitting import Capacity, Lists, fit_order, fit_trust, sigmoid
 from answerpick.matching.ranker import Ranker
 from answerpick.progress import Progress
 
 FOLDS = 5
 _QUESTIONS_FOR_HIDDEN_UNITS, _HIDDEN_UNITS = 3_000, 16
+_CAUTION_WITH_CLASSES = 3.0
 
 
 class Stage(Protocol):
@@ -26,7 +29,7 @@ class Stage(Protocol):
     def fit(self, training: Ints, random: np.random.Generator) -> Any: ...
 
     def scores(self, model: Any, questions: Ints) -> Floats:
-        """(questions, candidates, its features)."""
+        """(questions, candidates, its features), or with classes, (items, its features)."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,27 +78,9 @@ def learn(
 
     `start` takes the lists' features followed by each stage's.
     """
-    total, done = (len(stages) + 2) * (FOLDS + 1), 0
-
-    def cross_fit(folds: Ints, fit: Callable[[Ints], Any], score: Callable[[Any, Ints], Floats]) -> tuple[Any, Floats]:
-        """The model of all the data, and each question's scores from the model that lacked its fold."""
-        nonlocal done
-        tested, scores = [], []
-        for fold in range(FOLDS):
-            if (folds == fold).any():
-                tested.append(np.flatnonzero(folds == fold))
-                scores.append(score(fit(np.flatnonzero(folds != fold)), tested[-1]))
-            progress("Learning", done := done + 1, total)
-        model = fit(np.arange(len(folds)))
-        progress("Learning", done := done + 1, total)
-        return model, np.concatenate(scores)[np.concatenate(tested).argsort()]
-
-    models, values = [], [lists.values]
-    for stage in stages:
-        model, scores = cross_fit(folds, partial(stage.fit, random=random), stage.scores)
-        models.append(model)
-        values.append(scores)
-    lists, folds = replace(lists, values=np.concatenate(values, axis=-1, dtype=np.float32))[ranked], folds[ranked]
+    cross_fit = _CrossFit(len(stages) + 2, progress)
+    models, values = cross_fit.stages(stages, folds, lists.values, random)
+    lists, folds = replace(lists, values=values)[ranked], folds[ranked]
 
     capacity = _capacity(lists.values[lists.present], len(folds), 1.0)
     order, best = cross_fit(
@@ -114,6 +99,64 @@ def learn(
         lambda model, questions: model(judged[questions]),
     )
     return Fitted(models, Ranker(order, trust), Outcomes(right, judged[:, -1] * sigmoid(logits)))
+
+
+def learn_classes(
+    items: Items,
+    folds: Ints,
+    stages: Sequence[Stage],
+    start: Classifier,
+    random: np.random.Generator,
+    progress: Progress,
+) -> tuple[list[Any], Classifier, Floats]:
+    """The same for items that each belong to a class. An item of weight 0 teaches only the stages.
+
+    Returns the stages' models, the classifier, and the held-out probabilities of the items that have weight.
+    """
+    cross_fit = _CrossFit(len(stages) + 1, progress)
+    models, values = cross_fit.stages(stages, folds, items.values, random)
+    judged = items.weight > 0
+    lists = start.lists(Items(values[judged], items.labels[judged], items.weight[judged]))
+    capacity = _capacity(lists.values.reshape(-1, lists.values.shape[2]), len(lists.values), _CAUTION_WITH_CLASSES)
+    scorer, probabilities = cross_fit(
+        folds[judged],
+        lambda training: fit_order(lists[training], start.scorer, capacity, random),
+        lambda model, some: softmax(model(lists.values[some])),
+    )
+    return models, replace(start, scorer=scorer), probabilities
+
+
+class _CrossFit:
+    def __init__(self, parts: int, progress: Progress) -> None:
+        self._done, self._total, self._progress = 0, parts * (FOLDS + 1), progress
+
+    def __call__(
+        self, folds: Ints, fit: Callable[[Ints], Any], score: Callable[[Any, Ints], Floats]
+    ) -> tuple[Any, Floats]:
+        """The model of all the data, and each item's scores from the model that lacked its fold."""
+        tested, scores = [], []
+        for fold in range(FOLDS):
+            if (folds == fold).any() and (folds != fold).any():
+                tested.append(np.flatnonzero(folds == fold))
+                scores.append(score(fit(np.flatnonzero(folds != fold)), tested[-1]))
+            self._advance()
+        model = fit(np.arange(len(folds)))
+        self._advance()
+        result = np.zeros((len(folds), *scores[0].shape[1:]), np.float32)
+        result[np.concatenate(tested)] = np.concatenate(scores)
+        return model, result
+
+    def stages(
+        self, stages: Sequence[Stage], folds: Ints, values: Floats, random: np.random.Generator
+    ) -> tuple[list[Any], Floats]:
+        """Each stage's model, and `values` followed by their out-of-fold scores."""
+        fitted = [self(folds, partial(stage.fit, random=random), stage.scores) for stage in stages]
+        columns = [values, *(scores for _, scores in fitted)]
+        return [model for model, _ in fitted], np.concatenate(columns, axis=-1, dtype=np.float32)
+
+    def _advance(self) -> None:
+        self._done += 1
+        self._progress("Learning", self._done, self._total)
 
 
 def _capacity(values: Floats, questions: int, caution: float) -> Capacity:

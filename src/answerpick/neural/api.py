@@ -1,24 +1,26 @@
 """`train`, which checks what it is given before torch is loaded."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from answerpick.errors import InputError, ModelError
-from answerpick.neural.data import Corpus, load_corpus
+from answerpick.neural.data import Corpus, Data, Pairs, Threads
+from answerpick.neural.history import History
+from answerpick.neural.loading import load
 from answerpick.neural.presets import PRESETS, Recipe
 from answerpick.progress import Progress, silent
 from answerpick.runtime.manifest import MANIFEST
 
 if TYPE_CHECKING:
-    from answerpick.neural.dual import DualEncoder
-    from answerpick.neural.trainer import History
+    from answerpick.neural.jobs import Build
 
 CHECKPOINT = "checkpoint.safetensors"
-Build = Callable[[Recipe, Sequence[str]], "DualEncoder"]
+_KINDS = {"selection": Corpus, "pairs": Pairs, "threads": Threads}
+
+FileName = str | PathLike[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,16 +28,19 @@ class Trained:
     """The network at its best validation score. Under torchrun, only the `leader` process writes `folder`."""
 
     folder: Path
-    network: "DualEncoder"
-    history: "History"
+    network: Any
+    history: History
     leader: bool
+    recipe: Recipe
 
 
 def train(
-    network: str | Build,
-    data: str | PathLike[str] | Corpus,
-    out: str | PathLike[str],
+    network: "str | Build",
+    data: FileName | Data,
+    out: FileName,
     *,
+    examples: FileName | None = None,
+    valid: FileName | None = None,
     resume: bool = False,
     progress: Progress = silent,
     **options: Any,
@@ -47,7 +52,9 @@ def train(
     if isinstance(network, str) and network not in PRESETS:
         raise InputError(f"There is no preset {network}. The presets are: {', '.join(PRESETS)}.")
     recipe = (PRESETS[network][1] if isinstance(network, str) else Recipe()).changed(options)
-    if not all(map(find_spec, ("torch", "transformers", "matplotlib"))):
+    if recipe.questions_only and recipe.network != "transformer":
+        raise InputError("questions_only is an option of the transformer preset.")
+    if recipe.network != "crf" and not all(map(find_spec, ("torch", "transformers", "matplotlib"))):
         raise ModelError("Training needs the train extra. In answerpick's folder, run: pip install '.[train]'")
     folder = Path(out)
     if resume and not (folder / CHECKPOINT).exists():
@@ -56,11 +63,20 @@ def train(
         advice = "Add --resume to go on with it, or name" if (folder / CHECKPOINT).exists() else "Name"
         what = "a model" if (folder / MANIFEST).exists() else "files"
         raise InputError(f"{folder} already holds {what}. {advice} a new folder.")
-    corpus = data if isinstance(data, Corpus) else load_corpus(Path(data), seed=recipe.seed)
+    if isinstance(data, str | PathLike):
+        data = load(recipe, Path(data), Path(examples) if examples else None, Path(valid) if valid else None, progress)
+    if not isinstance(data, _KINDS[recipe.job]):
+        raise InputError(
+            f"This network trains on a file or a {_KINDS[recipe.job].__name__}, not a {type(data).__name__}."
+        )
+    if isinstance(data, Corpus) and data.conversations:
+        recipe = replace(recipe, keep_end=True)
+    if isinstance(data, Threads) and recipe.network == "crf":
+        from answerpick.neural.chains import fit_crf
 
-    from answerpick.neural.selection import fit
+        return Trained(folder, None, fit_crf(recipe, data, folder), True, recipe)
 
-    trained, history, leader = fit(
-        None if isinstance(network, str) else network, recipe, corpus, folder / CHECKPOINT, progress
-    )
-    return Trained(folder, trained, history, leader)
+    from answerpick.neural.jobs import fit
+
+    build = None if isinstance(network, str) else network
+    return Trained(folder, *fit(build, recipe, data, folder / CHECKPOINT, progress), recipe)

@@ -1,16 +1,20 @@
-"""What answer selection trains on: answers, and questions that name theirs."""
+"""What each job trains on."""
 
+import hashlib
 import random
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import NamedTuple, TypeVar
 
-from answerpick import formats
 from answerpick.errors import InputError
-from answerpick.formats import flattened, insuranceqa
+from answerpick.formats.conversations import exchanges
+from answerpick.matching.comments import taught
+from answerpick.posts import Conversation, Pair, Thread
 from answerpick.records import Entry, Example
-from answerpick.store import Store
+from answerpick.search.mining import labels_of
+
+T = TypeVar("T")
 
 _VALID_SHARE, _MOST_VALID = 0.15, 2_000
 
@@ -18,13 +22,17 @@ _VALID_SHARE, _MOST_VALID = 0.15, 2_000
 class Labelled(NamedTuple):
     question: str
     right: tuple[int, ...]  # places among the answers
+    wrong: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Corpus:
+    """Answers, and questions that name theirs. With `conversations`, those are replies and transcripts."""
+
     answers: Sequence[str]
     train: Sequence[Labelled]
     valid: Sequence[Labelled]
+    conversations: bool = False
 
     @classmethod
     def of(
@@ -56,26 +64,101 @@ class Corpus:
                 "The data has no usable pairs. Training needs questions with their right answers, and at least two "
                 "different answers: entries with both a question and an answer, or --examples."
             )
-        if not kept:
-            random.Random(seed).shuffle(train)
-            count = min(max(round(len(train) * _VALID_SHARE), 1), _MOST_VALID)
-            kept, train = train[:count], train[count:]
-        return cls(list(answers), train, kept)
+        return cls(list(answers), *_split(train, kept, seed))
+
+    @classmethod
+    def of_conversations(
+        cls,
+        train: Iterable[Conversation],
+        valid: Iterable[Conversation] = (),
+        seed: int = 0,
+        *,
+        with_wrong: bool = False,
+    ) -> "Corpus":
+        """Only text is kept as they stream by. Replies labelled wrong are kept only `with_wrong`."""
+        replies: dict[str, int] = {}
+
+        def labelled(conversations: Iterable[Conversation], with_wrong: bool) -> Iterator[Labelled]:
+            for each in exchanges(conversations):
+                fitting, others = each.right or (), range(len(each.candidates) if with_wrong else 0)
+                right, wrong = (
+                    tuple(sorted({replies.setdefault(each.candidates[place], len(replies)) for place in places}))
+                    for places in (fitting, [place for place in others if place not in fitting])
+                )
+                if right or wrong:
+                    yield Labelled(each.transcript, right, wrong)
+
+        pairs, kept = _split(list(labelled(train, with_wrong)), list(labelled(valid, False)), seed)
+        kept = [each for each in kept if each.right]
+        if len({reply for each in pairs for reply in each.right}) < 2 or not kept:
+            raise InputError("The data has no usable pairs. Training needs several conversations with their replies.")
+        return cls(list(replies), pairs, kept, conversations=True)
+
+    def texts(self) -> list[str]:
+        return [*(each.question for each in self.train), *self.answers]
+
+    def trained_on(self) -> Iterable[str]:
+        return (each.question for each in self.train)
 
 
-def load_corpus(path: Path, examples: Path | None = None, seed: int = 0) -> Corpus:
-    """From an InsuranceQA folder, its flattened form, a file of entries or a knowledge base, and any examples."""
-    labelled, valid = formats.read_examples(examples) if examples else [], []
-    if flattened.holds_pairs(path):
-        entries, own = flattened.read(path)
-        labelled += own
-    elif formats.is_readable(path):
-        entries = list(formats.read_entries(path).entries)
-        if path.is_dir():
-            labelled += insuranceqa.read_split(path, "train")
-            valid = insuranceqa.read_split(path, "valid") or insuranceqa.read_split(path, "dev")
-    else:
-        store = Store(path, create=False)
-        entries = [stored.entry for stored in store.entries()]
-        store.database.close()
-    return Corpus.of(entries, labelled, valid, seed)
+@dataclass(frozen=True, slots=True)
+class Pairs:
+    train: Sequence[Pair]
+    valid: Sequence[Pair]
+
+    @classmethod
+    def of(cls, pairs: Sequence[Pair], valid: Sequence[Pair] = (), seed: int = 0) -> "Pairs":
+        labels_of(pairs, "Add pairs that are not, or mine them with --set difficulty=hard.")
+        if valid:
+            labels_of(valid, "Validation needs pairs that are not, too.")
+        return cls(*_split(pairs, valid, seed))
+
+    def texts(self) -> list[str]:
+        return list(dict.fromkeys(text for pair in self.train for text in (pair.a, pair.b)))
+
+    def trained_on(self) -> Iterable[str]:
+        return self.texts()
+
+
+@dataclass(frozen=True, slots=True)
+class Threads:
+    train: Sequence[Thread]
+    valid: Sequence[Thread]
+
+    @classmethod
+    def of(cls, threads: Sequence[Thread], valid: Sequence[Thread] = (), seed: int = 0) -> "Threads":
+        train, kept = (
+            [t for t in map(_labelled, some) if any(c.label for c in t.comments)] for some in (threads, valid)
+        )
+        if len(train) < 2 or len({comment.label for thread in train for comment in thread.comments} - {None}) < 2:
+            raise InputError("Training needs several threads, with comments of at least two labels or an accepted one.")
+        return cls(*_split(train, kept, seed))
+
+    def texts(self) -> list[str]:
+        return [text for thread in self.train for text in (thread.question, *(c.text for c in thread.comments))]
+
+    def trained_on(self) -> Iterable[str]:
+        return (thread.question for thread in self.train)
+
+
+Data = Corpus | Pairs | Threads
+
+
+def identity_of(*parts: Iterable[object]) -> str:
+    digest = hashlib.sha256()
+    for item in chain(*parts):
+        digest.update(repr(item).encode())
+    return digest.hexdigest()
+
+
+def _labelled(thread: Thread) -> Thread:
+    labels = taught(thread, ["bad"] * len(thread.comments))
+    return replace(thread, comments=[replace(c, label=label) for c, label in zip(thread.comments, labels, strict=True)])
+
+
+def _split(train: Sequence[T], valid: Sequence[T], seed: int) -> tuple[Sequence[T], Sequence[T]]:
+    if valid:
+        return train, valid
+    shuffled = random.Random(seed).sample(train, len(train))
+    count = min(max(round(len(train) * _VALID_SHARE), 1), _MOST_VALID)
+    return shuffled[count:], shuffled[:count]

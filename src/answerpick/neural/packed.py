@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from answerpick.neural.dual import by_length
+from answerpick.neural.base import by_length
 
 # Few enough that a group's scores stay in the processor's cache.
 _TOKENS_AT_ONCE = 1_024

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from answerpick.neural.dual import DualEncoder, fastest_type, pad
+from answerpick.neural.base import fastest_type, pad
+from answerpick.neural.dual import DualEncoder
 from answerpick.neural.packed import Packed, convolve_and_pool, windows
 from answerpick.neural.presets import Recipe
 from answerpick.neural.vocabulary import first_embeddings, make_tokenizer

@@ -1,6 +1,7 @@
 """Answer selection as a task for the trainer: pairs, negatives, losses and validation."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -9,24 +10,18 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from answerpick import cache as keys
-from answerpick.candidates import Ints
+from answerpick.candidates import Flags, Ints
 from answerpick.errors import InputError
-from answerpick.neural.api import Build
-from answerpick.neural.data import Corpus
+from answerpick.neural.data import Corpus, identity_of
 from answerpick.neural.dual import DualEncoder
-from answerpick.neural.export import export
+from answerpick.neural.measuring import measured
 from answerpick.neural.presets import Recipe
-from answerpick.neural.qacnn import QaCnn
-from answerpick.neural.similarities import similarity, slope
-from answerpick.neural.team import gathered
-from answerpick.neural.trainer import History, Trainer, plot
-from answerpick.neural.transformer import Transformer
+from answerpick.neural.similarities import BY_L1, similarity, slope
 from answerpick.neural.vocabulary import base_encoder
 from answerpick.progress import Progress
+from answerpick.runtime.manifest import Manifest
 from answerpick.runtime.models import load_encoder
 
-_NETWORKS: dict[str, Build] = {"qacnn": QaCnn, "transformer": Transformer}
 _MOST_VALID, _FEWEST_IN_POOL = 1_000, 500
 _REDRAWS = 50
 # The very nearest answers are often right though unlabelled.
@@ -34,32 +29,18 @@ _MINED_FROM, _MINED_TO = 3, 40
 _slope = cache(slope)
 
 
-def fit(
-    build: Build | None, recipe: Recipe, corpus: Corpus, checkpoint: Path, progress: Progress
-) -> tuple[DualEncoder, History, bool]:
-    """Train and export. Returns the network, its history, and whether this process wrote the folder."""
-    if recipe.questions_only and (build or recipe.network != "transformer"):
-        raise InputError("questions_only is an option of the transformer preset.")
-    with gathered() as team:
-        torch.manual_seed(recipe.seed)
-        texts = [*(each.question for each in corpus.train), *corpus.answers]
-        network = (build or _NETWORKS[recipe.network])(recipe, texts).to(team.device)
-        task = Selection(network, recipe, corpus, progress)
-        history = Trainer(network, task, recipe, checkpoint, team).run(progress)
-    if team.is_leader:
-        export(network.cpu().eval(), recipe, corpus, checkpoint.parent)
-        plot(history, "P@1 on validation questions", checkpoint.with_name("curve.png"))
-    return network, history, team.is_leader
-
-
 class Selection:
-    """An item is a question with one of its right answers."""
+    """An item is a question with one of its right answers, or for the binary loss, any labelled answer."""
 
     def __init__(self, network: DualEncoder, recipe: Recipe, corpus: Corpus, progress: Progress) -> None:
         self._network, self._recipe, self._corpus = network, recipe, corpus
         self._pairs = np.array([(place, answer) for place, each in enumerate(corpus.train) for answer in each.right])
         self._codes = self._pairs[:, 0] * len(corpus.answers) + self._pairs[:, 1]  # ascending
-        self.size, self.identity = len(self._pairs), keys.key(corpus)
+        wrong = [(place, answer) for place, each in enumerate(corpus.train) for answer in each.wrong]
+        self._items = np.vstack([self._pairs, wrong]) if wrong and recipe.loss == "binary" else self._pairs
+        self.size, self.identity = len(self._items), identity_of(corpus.answers, corpus.train, corpus.valid)
+        if recipe.loss == "binary":  # The scorer's bias, which no other loss could see.
+            network.register_parameter("scorer_bias", torch.nn.Parameter(torch.zeros((), device=network.device)))
         self._questions = network.tokenize([each.question for each in corpus.train], False)
         self._answers = network.tokenize(corpus.answers, True)
 
@@ -75,8 +56,10 @@ class Selection:
 
     def loss(self, items: Ints, random: np.random.Generator) -> Tensor:
         recipe = self._recipe
-        questions, positives = self._pairs[items].T
+        questions, positives = self._items[items].T
         asked = self._network.outputs([self._thinned(self._questions[place], random) for place in questions], False)
+        if recipe.loss == "binary":
+            return self._binary(asked[-1], positives, items < len(self._pairs), random)
         if recipe.loss == "hinge" and recipe.negatives != "hardest":
             drawn = random.integers(len(self._answers), size=len(items))
             negatives = (
@@ -115,6 +98,28 @@ class Selection:
         right = torch.from_numpy(np.array([np.isin(self._pool, each.right) for each in self._valid]))
         best_right, best_wrong = (scores.masked_fill(hidden, -torch.inf).amax(dim=1) for hidden in (~right, right))
         return float((best_right > best_wrong).float().mean())
+
+    def export(self, folder: Path) -> Manifest:
+        manifest = self._network.export(folder)
+        if self._recipe.keep_end:  # It weighs the end of what it reads, so it must read no more than it did here.
+            manifest = replace(manifest, keep_end=True, max_tokens=min(manifest.max_tokens, self._recipe.max_tokens))
+        return measured(folder, replace(manifest, by_l1=self._recipe.similarity in BY_L1), self._corpus)
+
+    def _binary(self, asked: Tensor, answers: Ints, fits: Flags, random: np.random.Generator) -> Tensor:
+        """Cross-entropy on the labelled pairs. With none labelled wrong, each question also meets its neighbour's."""
+        vectors, labels = self._encode(answers, random)[-1], torch.from_numpy(fits).to(asked)
+        if self.size == len(self._pairs):
+            shifted = torch.from_numpy(answers == np.roll(answers, 1)).to(asked)
+            asked, vectors, labels = (
+                asked.repeat(2, 1),
+                torch.cat([vectors, vectors.roll(1, 0)]),
+                torch.cat([labels, shifted]),
+            )
+        scores = similarity(asked[:, None], vectors[:, None], self._recipe).ravel() / _slope(
+            self._recipe, asked.shape[1]
+        )
+        odds = self._recipe.scale * (scores + self._network.get_parameter("scorer_bias"))
+        return functional.binary_cross_entropy_with_logits(odds, labels)
 
     def _encode(self, answers: Ints, random: np.random.Generator) -> Sequence[Tensor]:
         if self._fixed is not None:

@@ -3,7 +3,7 @@
 import json
 import math
 import time
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from pathlib import Path
 from typing import Protocol
 
@@ -15,9 +15,11 @@ from torch import Tensor, nn
 
 from answerpick.candidates import Ints
 from answerpick.errors import InputError, ModelError
+from answerpick.neural.history import Check, History
 from answerpick.neural.presets import Recipe
 from answerpick.neural.team import Team
 from answerpick.progress import Progress
+from answerpick.runtime.manifest import Manifest
 
 _WARM_UP = 0.03
 _FEWEST_CHECKS = 5
@@ -35,24 +37,7 @@ class Task(Protocol):
     def validate(self) -> float:
         """Higher is better."""
 
-
-@dataclass(frozen=True, slots=True)
-class Check:
-    step: int
-    seconds: float
-    loss: float
-    score: float
-
-
-@dataclass(slots=True)
-class History:
-    checks: list[Check] = field(default_factory=list)
-    finished: bool = False
-
-    @property
-    def best(self) -> Check:
-        """Among equals the latest, since a small validation set soon has every question right."""
-        return max(reversed(self.checks), key=lambda check: check.score)
+    def export(self, folder: Path) -> Manifest: ...
 
 
 class Trainer:
@@ -163,19 +148,3 @@ class Trainer:
             self._network.load_state_dict(parts.pop("now"))
             moments = {int(place): state for place, state in parts.items()}
             self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": moments})
-
-
-def plot(history: History, score_name: str, file: Path) -> None:
-    """The learning curve."""
-    from matplotlib.figure import Figure
-
-    figure = Figure((9, 3.4), layout="constrained")
-    steps = [check.step for check in history.checks]
-    losses, scores = figure.subplots(1, 2)
-    losses.plot(steps, [check.loss for check in history.checks], marker=".")
-    losses.set(xlabel="step", ylabel="training loss")
-    scores.plot(steps, [check.score for check in history.checks], marker=".")
-    scores.plot(history.best.step, history.best.score, "o", label="exported")
-    scores.set(xlabel="step", ylabel=score_name)
-    scores.legend()
-    figure.savefig(file, dpi=120)

@@ -12,24 +12,19 @@ from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
 from answerpick.errors import InputError, ModelError
 from answerpick.formats import wordvectors
 from answerpick.neural.presets import Recipe
-from answerpick.records import Entry
 from answerpick.runtime import models as hub
 from answerpick.runtime.convert import WEIGHTS
 from answerpick.runtime.manifest import TOKENIZER
-from answerpick.text.language import is_english, language_of
 from answerpick.text.terms import HAS_HAN
 
 _UNKNOWN = "[UNK]"
-_MOST_WORDS = 50_000
+_MOST_WORDS, _MOST_TEXTS = 50_000, 200_000
 _SAMPLE = 200
 
 
 def base_encoder(recipe: Recipe, texts: Sequence[str]) -> str:
     """The encoder that lends its table, is fine-tuned, or mines negatives."""
-    if recipe.encoder != "auto":
-        return hub.canonical(recipe.encoder)
-    languages = Counter(language_of(Entry("", (), text)) for text in _sample(texts) if text.strip())
-    return hub.ENGLISH if is_english(languages) else hub.MULTILINGUAL
+    return hub.default_for(texts) if recipe.encoder == "auto" else hub.canonical(recipe.encoder)
 
 
 def make_tokenizer(recipe: Recipe, texts: Sequence[str]) -> Tokenizer:
@@ -50,13 +45,19 @@ def make_tokenizer(recipe: Recipe, texts: Sequence[str]) -> Tokenizer:
             else pre_tokenizers.Split(Regex(r"\S"), "removed", invert=True)
         )
         counts = Counter(
-            word for text in texts for word, _ in splitter.pre_tokenize_str(normalizer.normalize_str(text))
+            word
+            for text in texts[:: len(texts) // _MOST_TEXTS + 1]
+            for word, _ in splitter.pre_tokenize_str(normalizer.normalize_str(text))
         )
         words = [_UNKNOWN, *(word for word, _ in counts.most_common(_MOST_WORDS))]
         tokenizer.model = models.WordLevel({word: id for id, word in enumerate(words)}, _UNKNOWN)
         tokenizer.normalizer, tokenizer.pre_tokenizer = normalizer, splitter
-    tokenizer.enable_truncation(recipe.max_tokens)
+    cut(tokenizer, recipe)
     return tokenizer
+
+
+def cut(tokenizer: Tokenizer, recipe: Recipe) -> None:
+    tokenizer.enable_truncation(recipe.max_tokens, direction="left" if recipe.keep_end else "right")
 
 
 def first_embeddings(recipe: Recipe, tokenizer: Tokenizer, texts: Sequence[str]) -> NDArray[np.float32]:

@@ -7,10 +7,9 @@ from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors.numpy import load_file
 
 from answerpick.runtime import tokens
-from answerpick.runtime.manifest import FACTS, PASSAGE_GRAPH, Manifest
+from answerpick.runtime.manifest import PASSAGE_GRAPH, Manifest, trained_on
 from answerpick.runtime.network import Input, Network
 
 Vectors = NDArray[np.float32]
@@ -24,9 +23,15 @@ class Encoder(Protocol):
     unrelated: float
     latin_only: bool
     by_l1: bool
+    symmetric: bool  # whether a text has one vector as a question and as a passage
+
+    def __hash__(self) -> int: ...
 
     def trained_on(self) -> frozenset[int]:
         """The wording keys of the questions that `train` fitted it on, whose scores flatter it."""
+
+    def rarity(self, word: str) -> float:
+        """From 0 to 1, with no corpus: vocabularies list their commonest pieces first."""
 
     def questions(self, texts: Sequence[str]) -> Vectors: ...
     def passages(self, texts: Sequence[str]) -> Vectors: ...
@@ -42,6 +47,9 @@ class FolderEncoder:
         if self._manifest.two_sided:
             self._for_passages = Network(folder, self._manifest, PASSAGE_GRAPH)
         self.by_l1 = self._manifest.by_l1
+        self.symmetric = (
+            not self._manifest.two_sided and self._manifest.question_prefix == self._manifest.passage_prefix
+        )
         self.fingerprint = self._manifest.fingerprint
         self.max_tokens = self._manifest.max_tokens
         self.unrelated = self._manifest.unrelated
@@ -54,12 +62,18 @@ class FolderEncoder:
         return self._encode(self._for_passages, self._manifest.passage_prefix, texts)
 
     def trained_on(self) -> frozenset[int]:
-        file = self._folder / FACTS
-        return frozenset(load_file(file)["trained_on"].tolist() if file.exists() else ())
+        return trained_on(self._folder)
+
+    def rarity(self, word: str) -> float:
+        return min(float((max(sum(self._ids(word)) - self._marks, 1) / self._tokens.size) ** 0.5), 1.0)
+
+    @cached_property
+    def _marks(self) -> int:
+        return sum(self._tokens(""))
 
     @cached_property
     def _tokens(self) -> tokens.Tokens:
-        return tokens.load(self._folder, self._manifest.max_tokens)
+        return tokens.load(self._folder, self._manifest.max_tokens, self._manifest.keep_end)
 
     def _ids(self, text: str) -> list[int]:
         return self._tokens(text.lower() if self._manifest.lower_case else text) or [0]

@@ -1,14 +1,18 @@
 """Finds a model by hub name or folder, and prepares it once. Later uses touch only the cache."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
 from answerpick import cache
+from answerpick.errors import InputError
+from answerpick.records import Entry
 from answerpick.runtime.encoder import Encoder, FolderEncoder
 from answerpick.runtime.manifest import MANIFEST
 from answerpick.runtime.pairs import FolderPairScorer, PairScorer
+from answerpick.text.language import is_english, language_of
 
 T = TypeVar("T")
 
@@ -22,6 +26,7 @@ _REVISIONS = {
 }
 # Raise this when preparing a model changes its outputs.
 RECIPE = 1
+_SAMPLE, _SAMPLE_LENGTH = 400, 400
 
 
 def canonical(name: str) -> str:
@@ -29,9 +34,22 @@ def canonical(name: str) -> str:
     return str(Path(name).resolve()) if name != NO_ENCODER and Path(name).is_dir() else name
 
 
+def default_for(texts: Sequence[str]) -> str:
+    """The default encoder for the language of a sample of these texts."""
+    sample = [text[:_SAMPLE_LENGTH] for text in texts[:: len(texts) // _SAMPLE + 1] if text[:_SAMPLE_LENGTH].strip()]
+    return ENGLISH if is_english(Counter(language_of(Entry("", (), text)) for text in sample)) else MULTILINGUAL
+
+
+def required_encoder(name: str) -> Encoder:
+    """The encoder for a canonical name, where words alone will not do."""
+    if name == NO_ENCODER:
+        raise InputError("This needs an encoder: a model folder or a hub name, not none.")
+    return _loaded(FolderEncoder, name)
+
+
 def load_encoder(name: str) -> Encoder | None:
     """The encoder for a canonical name; None for "none"."""
-    return None if name == NO_ENCODER else _loaded(FolderEncoder, name)
+    return None if name == NO_ENCODER else required_encoder(name)
 
 
 def load_pair_scorer(name: str) -> PairScorer:

@@ -5,16 +5,19 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from answerpick.runtime.manifest import GRAPH, Manifest, damaged
 
+T = TypeVar("T")
 Output = NDArray[np.float32]
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_AVAILABLE = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+# A process that is one of several, such as a server's worker, is told to keep to its share.
+CORES = int(os.environ.get("ANSWERPICK_CORES") or _AVAILABLE)
 _THREADS_FOR_ONE_TEXT = min(CORES, 4)
 _FEW_TEXTS = 8
 _TEXTS_IN_A_TASK = 4
@@ -27,7 +30,7 @@ class Input(NamedTuple):
     type_ids: Sequence[int] | None = None
 
 
-Run = Callable[[Input], Output]
+Run = Callable[[Input | Output], Output]
 
 
 class Network:
@@ -39,7 +42,7 @@ class Network:
         self._manifest = manifest
 
     def map(
-        self, texts: Sequence[str], prepare: Callable[[str], Input], finish: Callable[[Output], Output]
+        self, texts: Sequence[T], prepare: Callable[[T], Input], finish: Callable[[Output], Output]
     ) -> list[Output]:
         """`finish` of the graph's output for each prepared text.
 
@@ -54,6 +57,10 @@ class Network:
             tasks = (texts[start : start + size] for start in range(0, len(texts), size))
             done = pool.map(lambda some: [finish(run(prepare(text))) for text in some], tasks)
             return [output for outputs in done for output in outputs]
+
+    def over(self, states: Output) -> Output:
+        """The output of a graph that reads a run of vectors."""
+        return self._narrow(states)
 
     @cached_property
     def _wide(self) -> Run:
@@ -78,7 +85,9 @@ class Network:
         inputs = {value.name for value in session.get_inputs()}
         output = [session.get_outputs()[0].name]
 
-        def run(each: Input) -> Output:
+        def feed_of(each: Input | Output) -> dict[str, NDArray[Any]]:
+            if not isinstance(each, Input):
+                return {"states": each[None]}
             ids, type_ids = each
             tokens = np.array([ids], np.int64)
             feed = {"input_ids": tokens}
@@ -86,7 +95,6 @@ class Network:
                 feed["token_type_ids"] = np.array([type_ids or [0] * len(ids)], np.int64)
             if "attention_mask" in inputs:
                 feed["attention_mask"] = np.ones_like(tokens)
-            result: Output = session.run(output, feed)[0][0]
-            return result
+            return feed
 
-        return run
+        return lambda each: session.run(output, feed_of(each))[0][0]

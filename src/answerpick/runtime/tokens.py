@@ -10,15 +10,16 @@ class Tokens(Protocol):
     """Text to token ids, with the model's start and end marks. `unknown` is the id for what it cannot spell."""
 
     unknown: int | None
+    size: int
 
     def __call__(self, text: str) -> list[int]: ...
 
 
-def load(folder: Path, max_tokens: int) -> Tokens:
+def load(folder: Path, max_tokens: int, keep_end: bool = False) -> Tokens:
     try:
         if (folder / PIECES).exists():
-            return SentencePieces(folder / PIECES, max_tokens)
-        return HubTokens(folder / TOKENIZER, max_tokens)
+            return SentencePieces(folder / PIECES, max_tokens, keep_end)
+        return HubTokens(folder / TOKENIZER, max_tokens, keep_end)
     except Exception as error:  # tokenizers raises a bare Exception.
         raise damaged(folder, error) from error
 
@@ -26,12 +27,13 @@ def load(folder: Path, max_tokens: int) -> Tokens:
 class HubTokens:
     """Any `tokenizer.json`."""
 
-    def __init__(self, file: Path, max_tokens: int) -> None:
+    def __init__(self, file: Path, max_tokens: int, keep_end: bool = False) -> None:
         from tokenizers import Tokenizer
 
         self._tokenizer = Tokenizer.from_file(str(file))
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(max_tokens)
+        self._tokenizer.enable_truncation(max_tokens, direction="left" if keep_end else "right")
+        self.size: int = self._tokenizer.get_vocab_size()
         self.unknown: int | None = self._tokenizer.token_to_id(
             getattr(self._tokenizer.model, "unk_token", None) or "<unk>"
         )
@@ -54,11 +56,12 @@ class SentencePieces:
 
     unknown: int | None = 3
 
-    def __init__(self, file: Path, max_tokens: int) -> None:
+    def __init__(self, file: Path, max_tokens: int, keep_end: bool = False) -> None:
         from sentencepiece import SentencePieceProcessor
 
         self._pieces = SentencePieceProcessor(model_file=str(file))
-        self._room = max_tokens - 2
+        self.size: int = self._pieces.get_piece_size()
+        self._kept = slice(2 - max_tokens, None) if keep_end else slice(max_tokens - 2)
 
     def __call__(self, text: str) -> list[int]:
-        return [0, *(piece + 1 if piece else 3 for piece in self._pieces.encode(text)[: self._room]), 2]
+        return [0, *(piece + 1 if piece else 3 for piece in self._pieces.encode(text)[self._kept]), 2]

@@ -1,0 +1,69 @@
+"""`find`: a new question against the phrasings of a knowledge base."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from answerpick.errors import InputError
+from answerpick.knowledge.advisers import row_at
+from answerpick.knowledge.asking import MAX_QUESTION, check_request
+from answerpick.knowledge.base import KnowledgeBase
+from answerpick.matching.features import features
+from answerpick.records import Filter, checked_text
+from answerpick.runtime.models import MULTILINGUAL
+from answerpick.sameness.judge import THRESHOLD, Folder, Judge
+from answerpick.search.hybrid import Search
+from answerpick.search.query import analyse
+from answerpick.search.vectors import quantise
+
+_PHRASINGS = 40
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    """An earlier `question`, its entry, and the probability that it asks the same thing."""
+
+    id: str
+    question: str
+    answer: str
+    duplicate: bool
+    confidence: float
+    metadata: Mapping[str, str]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def find(
+    kb: KnowledgeBase, question: str, *, top: int = 3, where: Filter | None = None, model: Folder | None = None
+) -> list[Match]:
+    """The entries with the likeliest phrasings, best first, whether or not they are duplicates."""
+    check_request(top, where)
+    checked_text(question, "The question", MAX_QUESTION)
+    answerer = kb.answerer()
+    index, encoder, allowed = answerer.index, answerer.encoder, answerer.index.allowed(where)
+    if index.rows and index.passage.all():
+        raise InputError("These entries have no questions to compare with. Use ask to search their answers.")
+    allowed = ~index.passage if allowed is None else ~index.passage & allowed
+    if not question.strip() or not allowed.any():
+        return []
+    [query] = analyse([question], encoder)
+    found = Search(index, query, allowed, encoder).candidates()
+    rows = np.argsort(-features(query, found).strength, kind="stable")[:_PHRASINGS]
+    texts = [question, *(row_at(index, row).text for row in found.rows[rows].tolist())]
+    judge = Judge.of(model, texts if encoder is None or not encoder.latin_only else [])
+    if not all(map(judge.can_read, texts)):
+        judge = Judge.untrained(MULTILINGUAL)
+    if encoder and encoder.fingerprint == judge.encoder.fingerprint and query.vector is not None:
+        vectors = np.vstack([quantise(query.vector), found.vectors[rows]])
+    else:
+        vectors = judge.vectors(texts)
+    confidences = judge.confidences(texts, vectors, np.zeros(len(rows), np.intp), np.arange(1, len(texts)))
+    matches: dict[str, Match] = {}
+    for place in np.argsort(-confidences, kind="stable"):
+        id, answer, metadata, _ = index.record(int(found.entries[found.owner[rows[place]]]))
+        confidence = round(float(confidences[place]), 4)
+        matches.setdefault(id, Match(id, texts[place + 1], answer, confidence >= THRESHOLD, confidence, metadata))
+    return list(matches.values())[:top]

@@ -1,0 +1,87 @@
+"""`suggest`: a conversation against a knowledge base of approved replies."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from answerpick.errors import InputError
+from answerpick.knowledge.advisers import row_at
+from answerpick.knowledge.asking import check_request
+from answerpick.knowledge.base import KnowledgeBase
+from answerpick.posts import Conversation, Message
+from answerpick.records import Filter
+from answerpick.replies.judge import Folder, Judge, wording_of
+from answerpick.replies.reading import WINDOW
+from answerpick.search.hybrid import Search
+from answerpick.search.query import query_of
+from answerpick.text.language import other_script_share
+
+# A reply drawn at random gets about a tenth.
+_LEAST_CONFIDENCE = 0.25
+# Of two replies this alike, only the better is offered.
+_ALIKE = 0.85
+_WORDS_SEARCHED = 300
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestion:
+    id: str
+    text: str
+    confidence: float
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def suggest(
+    bank: KnowledgeBase,
+    messages: Iterable[Message],
+    *,
+    top: int = 3,
+    where: Filter | None = None,
+    model: Folder | None = None,
+) -> list[Suggestion]:
+    """Up to `top` different replies from the bank, best first; none if none fits.
+
+    An entry's reply is its answer, or its first phrasing if it has none. Other phrasings say when the reply applies.
+    """
+    check_request(top, where)
+    conversation, answerer = Conversation(messages), bank.answerer()  # type: ignore[arg-type]
+    index, encoder, allowed = answerer.index, answerer.encoder, answerer.index.allowed(where)
+    if not index.rows or (allowed is not None and not allowed.any()):
+        return []
+    if encoder is None:
+        raise InputError("Suggesting replies needs an encoder. Import the bank with --encoder auto.")
+    judge = Judge.untrained(encoder) if model is None else Judge.load(model)
+    if judge.reader.encoder.fingerprint != encoder.fingerprint:
+        raise InputError(
+            f"This model reads another encoder's vectors. Import the bank with --encoder {judge.encoder_name}"
+        )
+    last = conversation.messages[-1].content[-_WORDS_SEARCHED:]
+    if encoder.latin_only and other_script_share(last) > 0.5:
+        return []
+
+    vector = judge.reader.context(conversation).vector if judge.classifier else judge.signals[0].vector(conversation)
+    found = Search(index, query_of(last, vector), allowed, encoder).candidates()
+    order = np.lexsort((-found.cosine, found.owner))
+    best = order[np.unique(found.owner[order], return_index=True)[1]]  # each entry's nearest row
+    vectors = found.vectors[best] * found.scales[best, None]
+    texts = [row_at(index, row).text for row in found.rows[best].tolist()]
+    confidences = judge.probabilities(replace(conversation, candidates=texts), vectors)
+
+    sent = {
+        wording_of(message.content) for message in conversation.messages[-2 * WINDOW :] if message.role == "assistant"
+    }
+    likeness = (vectors @ vectors.T - encoder.unrelated) / (1 - encoder.unrelated)
+    chosen: dict[int, Suggestion] = {}
+    for place in np.argsort(-confidences, kind="stable").tolist():
+        if len(chosen) == top or confidences[place] < _LEAST_CONFIDENCE:
+            break
+        id, answer, _, rows = index.record(int(found.entries[place]))
+        text = answer if answer.strip() else rows[0]
+        if wording_of(text) not in sent and all(likeness[place, other] < _ALIKE for other in chosen):
+            chosen[place] = Suggestion(id, text, round(float(confidences[place]), 4))
+            sent.add(wording_of(text))
+    return list(chosen.values())

@@ -1,0 +1,1 @@
+"""Whether two questions ask the same thing, and groups of those that do. Two jobs stand on it."""
