@@ -10,6 +10,7 @@ from answerpick.cli import (
     ask,
     check,
     download,
+    duplicates,
     evaluate,
     export,
     import_,
@@ -17,7 +18,9 @@ from answerpick.cli import (
     learn,
     list_,
     remove,
+    replies,
     serve,
+    threads,
     train,
     undo,
 )
@@ -33,6 +36,8 @@ app = typer.Typer(
 )
 for module in (import_, ask, learn, evaluate, check, serve, export, info, list_, remove, undo, download, train):
     app.command(module.__name__.rpartition(".")[2].rstrip("_"))(module.run)
+for job in (duplicates, replies, threads):
+    app.add_typer(job.app, name=job.__name__.rpartition(".")[2])
 
 
 class _Notes(logging.Handler):
