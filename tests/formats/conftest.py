@@ -41,3 +41,9 @@ def workbook(tmp_path):
 def samples():
     """A small FAQ in each format."""
     return Path(__file__).parent / "samples"
+
+
+@pytest.fixture(scope="session")
+def posts():
+    """A few pairs, conversations and threads in each format."""
+    return Path(__file__).parent / "posts"

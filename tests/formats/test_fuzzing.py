@@ -3,16 +3,23 @@
 import io
 import os
 import random
+import shutil
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from answerpick.errors import InputError
 from answerpick.formats import read_entries, read_examples, write_entries
+from answerpick.formats.conversations import read_conversations
+from answerpick.formats.pairs import read_pairs
+from answerpick.formats.threads import read_threads
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "30"))
 SAMPLES = sorted(path.name for path in (Path(__file__).parent / "samples").iterdir())
+FOLDER = Path(__file__).parent / "posts"
+POSTS = sorted(path.relative_to(FOLDER).as_posix() for path in FOLDER.rglob("*.*"))
 PIECES = b'" , \t \n \r \0 [ ] { } [] {} null 1e999 -1 : # ``` <!-- --> </ &a *a \\ \\ud800 ? | 99999999999'.split(b" ")
 
 
@@ -76,3 +83,17 @@ def test_a_damaged_beir_folder_gives_records_or_a_clear_error(saved, tmp_path, n
     data = (path := tmp_path / name).read_bytes()
     read = (lambda: read_entries(tmp_path)) if name == "corpus.jsonl" else (lambda: read_examples(judged))
     fuzz(path, lambda chance: damaged(data, chance), read)
+
+
+@pytest.mark.parametrize("name", POSTS)
+def test_damaged_posts_give_records_or_a_clear_error(posts, tmp_path, name):
+    path = shutil.copytree(posts, tmp_path / "posts") / name
+    if name == "gold.txt":
+        reads = [partial(read_threads, posts / "threads.jsonl", [path])]
+    elif name.startswith("dump"):
+        reads = [partial(read, path.parent) for read in (read_entries, read_pairs, read_threads)]
+    else:
+        reads = [
+            partial(read, path) for read in (read_pairs, read_threads, lambda file: list(read_conversations(file)))
+        ]
+    fuzz(path, partial(damaged, path.read_bytes()), *reads)

@@ -42,7 +42,8 @@ def test_markdown_answers_keep_their_code_subheadings_and_links_but_no_comment(s
         '<a name="a"/>\n## [Can I cancel?](#a)\nYes.\n\n<a name="b"></a>\n## <a id="c"></a>Are boats covered?\nNo.',
         "<details>\n<summary>Can I cancel?</summary>\nYes.\n</details>\n"
         "<details><summary><b>Are boats covered?</b></summary>\n\nNo.\n\n</details>",
-        "<details><summary>Can I cancel?</summary>Yes.</details><details><summary>Are boats covered?</summary>No.</details>",
+        "<details><summary>Can I cancel?</summary>Yes.</details>"
+        "<details><summary>Are boats covered?</summary>No.</details>",
         "## Can I cancel?\nYes.\n<!--\n## A draft?\n\nSecret.\n-->\n## Are boats covered?\nNo.\n## Unanswered?\n",
     ],
 )

@@ -224,3 +224,7 @@ def test_a_title_is_the_question_where_the_question_column_is_mostly_empty(saved
     assert [entry.questions for entry in reading.entries] == [("退保？",), ("退保？",), ("理赔？", "车险的")]
     assert "--question-column" in reading.notes[0]
     assert read_entries(saved("title,question,reply\nCar,Why?,So.\n")).entries[0].metadata == {"title": "Car"}
+
+
+def test_the_fence_around_a_pasted_table_is_no_entry(saved):
+    assert read_entries(saved("```csv\nq,a\nWhy?,So.\n```\n\n")).entries == [Entry("", ["Why?"], "So.")]

@@ -186,3 +186,8 @@ def test_a_stack_exchange_dump_is_a_source_of_entries(saved, tmp_path):
     path = saved(f"<posts>{rows}</posts>", "Posts.xml")
     assert read_entries(tmp_path).entries == read_entries(path).entries == [Entry("1", ["Why?"], "So.")]
     assert source_files(tmp_path) == [path]
+
+
+def test_a_beir_corpus_may_have_further_keys(saved):
+    path = saved('{"_id": "d", "title": "Floods", "text": "Add-on.", "year": 2020}', "corpus.jsonl")
+    assert read_entries(path).entries == [Entry("d", ["Floods"], "Add-on.", {"year": "2020"})]

@@ -1,22 +1,23 @@
 """Conversations: chat logs as JSON, and the Ubuntu Dialogue Corpus, which is streamed."""
 
-import csv
 import gzip
 import re
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain, groupby
 from pathlib import Path
 from typing import IO, Any
 
 from answerpick.errors import InputError
-from answerpick.formats import files, objects
+from answerpick.formats import delimited, files, layout, objects
 from answerpick.posts import Conversation, Message, checked_records
 from answerpick.records import MAX_TEXT
 
-_V2 = re.compile(r'"?Context"?,"?(Ground Truth )?Utterance', re.I)
+_V2 = re.compile(r'"?Context *"?([,;\t]) *"?(Ground Truth )?Utterance', re.I)
 _V1 = re.compile(r"[01]\t.*\t")
+_LONGEST_LINE = 10 * MAX_TEXT
 
 
 def holds_conversations(path: Path) -> bool:
@@ -38,15 +39,22 @@ def read_conversations(path: str | Path) -> Iterator[Conversation]:
             return
         try:
             with _opened(path) as file:
-                first = file.readline(10 * MAX_TEXT)
-                if not _V2.match(first) and not _V1.match(first):
+                lines = _lines(file)
+                first = next(lines, "")
+                if header := _V2.match(first):
+                    yield from _version_2(delimited.parsed_rows(chain([first], lines), header[1]))
+                elif _V1.match(first):
+                    yield from _version_1(chain([first], lines))
+                else:
                     raise InputError(
-                        'this is not the Ubuntu Dialogue Corpus. Give chat logs as .jsonl, with a line like {"messages"'
-                        ': [{"role": "user", "content": "..."}]} for each.'
+                        "the first line is not that of the Ubuntu Dialogue Corpus, such as Context,Utterance,Label. "
+                        'Give chat logs as .jsonl, with a line like {"messages": [{"role": "user", "content": "..."}]} '
+                        "for each."
                     )
-                yield from (_version_2 if _V2.match(first) else _version_1)(chain([first], file))
-        except (UnicodeError, EOFError, zlib.error, csv.Error) as error:
-            raise InputError(f"this is not a whole corpus file in UTF-8 ({error}). Download it again.") from None
+        except (UnicodeError, EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise InputError(
+                f"this is not a whole corpus file in UTF-8 ({error}). Download it again, or save it as UTF-8."
+            ) from None
 
 
 def exchanges(conversations: Iterable[Conversation]) -> Iterator[Conversation]:
@@ -65,21 +73,42 @@ def exchanges(conversations: Iterable[Conversation]) -> Iterator[Conversation]:
 
 
 def _from_json(record: dict[str, Any]) -> Conversation:
+    if isinstance(record.get("messages"), list):
+        record = {**record, "messages": list(map(_with_plain_content, record["messages"]))}
     return checked_records([record], Conversation, "the file")[0]
 
 
-def _version_2(lines: Iterable[str]) -> Iterator[Conversation]:
-    """Training rows end in a label. In the others the right reply comes first."""
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_TEXT))
-    rows = csv.reader(lines, strict=True)
-    header = next(rows)
+def _with_plain_content(message: Any) -> Any:
+    """Chat APIs log a message as a list of parts. Those that are not text, such as images, have no "text"."""
+    parts = message.get("content") if isinstance(message, dict) else None
+    if not isinstance(parts, list) or not all(isinstance(part, dict) for part in parts):
+        return message
+    return {**message, "content": "\n".join(part["text"] for part in parts if isinstance(part.get("text"), str))}
+
+
+def _lines(file: IO[str]) -> Iterator[str]:
+    for number, line in enumerate(iter(partial(file.readline, _LONGEST_LINE + 1), ""), 1):
+        if len(line) > _LONGEST_LINE:
+            raise InputError(f"line {number} is over the limit of {_LONGEST_LINE:,} characters. Shorten or remove it.")
+        yield line
+
+
+def _version_2(rows: Iterator[list[str]]) -> Iterator[Conversation]:
+    """Training rows have a label. In the others the right reply comes first, and then the distractors."""
+    names = [layout.fold(name) for name in next(rows)]
+    replies = [1, *(i for i, name in enumerate(names) if name.startswith("distractor"))]
+    label = names.index("label") if "label" in names else None
+    if label is None and len(replies) == 1 and any(names[2:]):
+        raise InputError('no column is named "Label" or "Distractor_0". Use the header Context,Utterance,Label.')
     for number, row in enumerate(rows, 2):
-        if any(row):
+        if any(map(str.strip, row)):
             with objects.at(f"row {number}"):
-                if len(row) != len(header):
-                    raise InputError(f"there are {len(row)} cells, where the header has {len(header)}. Mend the row.")
-                right = _right(row.pop()) if header[-1].strip().casefold() == "label" else True
-                found = Conversation(_messages(row[0].split("__eot__")), [_text(c) for c in row[1:]], [0] * right)
+                if len(row) != len(names):
+                    raise InputError(f"there are {len(row)} cells, where the header has {len(names)}. Mend the row.")
+                if not row[1].strip():
+                    raise InputError("the reply is blank. Add it, or remove the row.")
+                right = [0] if label is None or _right(row[label]) else []
+                found = Conversation(_messages(row[0].split("__eot__")), [_text(row[i]) for i in replies], right)
             yield found
 
 
@@ -88,8 +117,11 @@ def _version_1(lines: Iterable[str]) -> Iterator[Conversation]:
     rows = ((number, line.rstrip("\r\n").split("\t")) for number, line in enumerate(lines, 1) if line.strip())
     for turns, group in groupby(rows, key=lambda row: row[1][1:-1]):
         numbers, cells = zip(*group, strict=True)
+        right = []
+        for place, row in enumerate(cells):
+            with objects.at(f"line {numbers[place]}"):
+                right += [place] if _right(row[0]) else []
         with objects.at(f"line {numbers[0]}"):
-            right = [place for place, row in enumerate(cells) if _right(row[0])]
             found = Conversation(_messages(turns), [_text(row[-1]) for row in cells], right)
         yield found
 
@@ -112,5 +144,5 @@ def _right(label: str) -> bool:
 
 def _opened(path: Path) -> IO[str]:
     if path.suffix.lower() == ".gz":
-        return gzip.open(path, "rt", encoding="utf-8-sig", newline="\n")
-    return path.open(encoding="utf-8-sig", newline="\n")
+        return gzip.open(path, "rt", encoding="utf-8-sig", newline="")
+    return path.open(encoding="utf-8-sig", newline="")

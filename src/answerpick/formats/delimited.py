@@ -23,8 +23,6 @@ _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 def read_sheets(path: Path, columns: Columns) -> list[table.Sheet]:
     """The file as one sheet. `columns` helps to tell which separator splits the header."""
-    # The limit is the whole process's, and by default below the length of our longest text.
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_TEXT))
     with files.opened_text(path) as stream:
         sample = stream.read(_SAMPLE)
         declared = re.match(r'(?i)"?sep=([^"\r\n\0])"?[,;\t ]*[\r\n]', sample)
@@ -38,13 +36,13 @@ def read_sheets(path: Path, columns: Columns) -> list[table.Sheet]:
 
         if _count_lines(lines(), delimiter) > limits.MAX_ROWS:
             # A cell may hold line breaks, so only parsing tells. Nothing is kept yet.
-            limits.check_rows(sum(1 for _ in islice(_rows(lines(), delimiter), limits.MAX_ROWS + 1)))
+            limits.check_rows(sum(1 for _ in islice(parsed_rows(lines(), delimiter), limits.MAX_ROWS + 1)))
         # QnA Maker, Google Sheets and many scripts write tab-separated text in which a quote is only a character.
         is_qnamaker = delimiter == "\t" and qnamaker.is_header(lines().readline(_SAMPLE).split("\t"))
         if is_qnamaker and (rows := _unquoted(lines(), sure=True)):
             return [table.Sheet(rows)]
         try:
-            return [table.Sheet(list(_rows(lines(), delimiter)))]
+            return [table.Sheet(_unfenced(list(parsed_rows(lines(), delimiter))))]
         except InputError:
             if delimiter == "\t" and (rows := _unquoted(lines(), sure=False)):
                 return [table.Sheet(rows)]
@@ -70,7 +68,8 @@ def _count_lines(stream: TextIO, delimiter: str) -> int:
     return lines
 
 
-def _rows(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
+def parsed_rows(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
+    """Rows by CSV rules, one at a time."""
     number = 0
     try:
         for row in _reader(lines, delimiter, strict=True):
@@ -105,7 +104,18 @@ def _unquoted(lines: Iterable[str], *, sure: bool) -> list[list[str]] | None:
     return rows if stray else None
 
 
+def _unfenced(rows: list[list[str]]) -> list[list[str]]:
+    """A table that was copied from a chat or a README has a line of ``` above it and below. Both count as blank."""
+    if rows and len(rows[0]) == 1 and re.fullmatch(r"```\w*\s*", rows[0][0]):
+        last = next(i for i in reversed(range(len(rows))) if "".join(rows[i]).strip())
+        if "".join(rows[last]).strip() == "```":
+            rows[0], rows[last] = [], []
+    return rows
+
+
 def _reader(lines: Iterable[str], delimiter: str, *, strict: bool) -> Iterator[list[str]]:
+    # The limit is the whole process's, and by default below the length of our longest text.
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_TEXT))
     return csv.reader(lines, delimiter=delimiter, strict=strict, skipinitialspace=delimiter != " ")
 
 

@@ -80,7 +80,16 @@ def read_text(path: Path) -> str:
 
 def read_document(path: Path) -> str:
     """The text of a Markdown, HTML or YAML file, with plain line breaks."""
-    with opened_text(path, document=True) as stream:
+    return _plain_text(path, document=True)
+
+
+def read_lines(path: Path) -> list[str]:
+    """A file's lines, whatever its encoding and line breaks."""
+    return _plain_text(path, document=False).split("\n")
+
+
+def _plain_text(path: Path, *, document: bool) -> str:
+    with opened_text(path, document=document) as stream:
         text = stream.read().replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
     limits.check_rows(text.count("\n"), "lines")
     return text

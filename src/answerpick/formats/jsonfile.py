@@ -27,7 +27,8 @@ def read_entries(found: list[tuple[str, Any]], columns: Columns, collector: Coll
         plain = qnabot.plain if is_qnabot else lambda record: kendra.plain(qnamaker.plain(record, collector))
         records = [(place, plain(record) if isinstance(record, dict) else record) for place, record in records]
         keys = _keys(records)
-    if columns == Columns() and {"_id", "text"} <= set(keys) <= {"_id", "text", "title"}:  # A BEIR corpus.
+    roles = {layout.role(key) for key in keys if key not in ("_id", "text", "title")}
+    if columns == Columns() and {"_id", "text"} <= set(keys) and not any(roles):  # A BEIR corpus.
         columns = Columns(["title"] if "title" in keys else [], "text", "_id")
 
     def filled(position: int) -> int:

@@ -9,7 +9,7 @@ from answerpick.formats import restrictions
 BASIC_HEADER = ("question", "answer", "_source_uri")
 """What the columns of the basic CSV, which has no header, would be called."""
 
-_ADDRESS = re.compile(r"(https?|s3)://\S+")
+_ADDRESS = re.compile(r"(?i)(https?|s3)://\S+")
 
 
 def is_basic(rows: Sequence[Sequence[str]]) -> bool:

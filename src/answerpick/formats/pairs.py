@@ -1,7 +1,9 @@
 """Pairs of questions: tables with or without a header, JSON, BQ, LCQMC, Quora and a Stack Exchange dump."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +17,16 @@ _TEXT = "(q|question|query|sentence|sent|s|text|title|问题|句子|文本)"
 _NAMES = (
     f"a|first|{_TEXT}[1a一]",
     f"b|second|{_TEXT}[2b二]",
-    "(is)?(duplicate|dup|same|match)|(gold)?label|标签|(是否)?(重复|相同)",
+    "(is)?(duplicate|dup|same|similar|match)|(gold)?label|标签|(是否)?(重复|相同)",
 )
 _USUAL = Columns(("a", "b", "question1", "question2", "sentence1", "sentence2"), "duplicate", "is_duplicate")
-_YES = ("1", "1.0", "yes", "y", "true", "duplicate", "是")
-_LABELS = dict.fromkeys(_YES, True) | dict.fromkeys(("0", "0.0", "no", "n", "false", "not duplicate", "否"), False)
+_DIGITS = {"1": True, "1.0": True, "0": False, "0.0": False}
+_LABELS = (
+    _DIGITS
+    | dict.fromkeys(("yes", "y", "true", "duplicate", "是"), True)
+    | dict.fromkeys(("no", "n", "false", "notduplicate", "否"), False)
+)
+_BQ = "_!_"
 
 
 def read_pairs(path: str | Path) -> list[Pair]:
@@ -30,50 +37,79 @@ def read_pairs(path: str | Path) -> list[Pair]:
             return stackexchange.read_pairs(path)
         if objects.holds_json(path):
             return list(objects.read(path, _from_json))
-        found = _corpus(path) or sheets.read_sheets(path, _USUAL)
-        return [pair for sheet in found if not sheet.hidden for pair in _from_table(sheet)]
+        return list(_from_tables(_corpus(path) or sheets.read_sheets(path, _USUAL)))
 
 
 def _corpus(path: Path) -> list[table.Sheet]:
     """BQ and LCQMC quote nothing, so a quotation mark in them is only text."""
-    if files.suffix(path) in (".txt", ".tsv"):
-        lines = files.read_text(path).split("\n")
-        rows = [line.split("_!_" if "_!_" in lines[0] else "\t") for line in lines]
-        is_bare = all(len(row) == 3 and row[2].strip() in "01" for row in rows if row != [""] and row != ["\r"])
-        if "_!_" in lines[0] or (is_bare and not any(re.fullmatch('".*"".*"', cell) for row in rows for cell in row)):
-            return [table.Sheet(rows)]
-    return []
+    if files.suffix(path) not in (".txt", ".tsv") or path.is_dir():
+        return []
+    lines = files.read_lines(path)
+    if _BQ in next(filter(str.strip, lines), ""):
+        return [table.Sheet([line.split(_BQ) for line in lines])]
+    for line in filter(str.strip, lines):
+        cells = line.split("\t")
+        if len(cells) != 3 or cells[2].strip() not in _DIGITS or any(map(_was_quoted, cells)):
+            return []
+    return [table.Sheet([line.split("\t") for line in lines])]
+
+
+def _was_quoted(cell: str) -> bool:
+    return cell[:1] == cell[-1:] == '"' and '""' in cell
 
 
 def _from_json(record: dict[str, Any]) -> Pair:
     first, second, label = _named(list(record))
-    if first is None or second is None:
-        raise InputError('a pair needs both questions. Write it as {"a": "...", "b": "..."}.')
     values = list(record.values())
+    if first is None or second is None or None in (values[first], values[second]):
+        raise InputError('a pair needs both questions. Write it as {"a": "...", "b": "..."}.')
     return Pair(values[first], values[second], None if label is None else _label(as_text(values[label])))
 
 
-def _from_table(sheet: table.Sheet) -> Iterator[Pair]:
-    rows = [(n, cells) for n, row in enumerate(sheet.rows, 1) if any(cells := [table.cell_text(cell) for cell in row])]
-    for start, (_, header) in enumerate(rows[: table.HEADER_ROWS]):
-        first, second, label = _named(header)
+def _from_tables(found: Sequence[table.Sheet]) -> Iterator[Pair]:
+    """Hidden sheets and cover pages are left out."""
+    tops = [(sheet, top) for sheet in found if not sheet.hidden and (top := _top(sheet))]
+    tables = [(sheet, columns) for sheet, top in tops if (columns := _headed(top) or _unheaded(top[0]))]
+    if not tops:
+        raise InputError("the file is empty. It needs the header a,b and a pair of questions in each row below it.")
+    if not tables:
+        shown = ", ".join(f'"{cell[:40]}"' for cell in max(tops[0][1], key=len)[:10])
+        raise InputError(
+            f"the two columns of questions were not recognised. Columns found: {shown}. Add the header a,b or, with "
+            "labels of yes and no, a,b,duplicate."
+        )
+    for sheet, columns in tables:
+        for place, a, b, *label in table.read_columns([sheet], columns):
+            with objects.at(place):
+                pair = Pair(a, b, _label("".join(label)))
+                # Quora has labelled pairs with a blank question. With no label either, the row is something else.
+                if not (a and b) and not ((a or b) and pair.duplicate is not None):
+                    raise InputError("a pair needs both questions. Add what is missing, or remove the row.")
+            yield pair
+
+
+def _top(sheet: table.Sheet) -> list[list[str]]:
+    """The first rows that are not blank, each up to its last cell that is not."""
+    rows = (list(map(table.cell_text, row)) for row in sheet.rows)
+    top = islice(filter(any, rows), table.HEADER_ROWS)
+    return [row[: max(i for i, cell in enumerate(row) if cell) + 1] for row in top]
+
+
+def _headed(top: Sequence[Sequence[str]]) -> Columns | None:
+    for row in top:
+        first, second, label = _named(row)
         if first is not None and second is not None:
-            rows = [(number, cells) for number, cells in rows[start + 1 :] if cells != header]
-            break
-    else:
-        if not rows:
-            return
-        first, second, label = _unnamed(header := rows[0][1])
-    for number, cells in rows:
-        with objects.at(f"row {number}" + (f' of sheet "{sheet.name}"' if sheet.name else "")):
-            if any(cells[len(header) :]) or len(cells) <= max(first, second):
-                raise InputError(
-                    f"there are {len(cells)} cells, where {len(header)} are expected. Put double quotes around text "
-                    "that holds the separator."
-                )
-            yield Pair(
-                cells[first], cells[second], None if label is None else _label("".join(cells[label : label + 1]))
-            )
+            return Columns([row[first]], row[second], None if label is None else row[label])
+    return None
+
+
+def _unheaded(row: Sequence[str]) -> Columns | None:
+    """With no header, a label must show which cells are the questions."""
+    if len(row) == 3 and _word(row[2]) in _LABELS:
+        return Columns(["1"], "2", "3", header=False)
+    if len(row) in (3, 4) and _word(row[0]) in _DIGITS and not row[1].isdigit():
+        return Columns(["2"], "3", "1", header=False)
+    return None
 
 
 def _named(names: Sequence[str]) -> list[int | None]:
@@ -81,20 +117,12 @@ def _named(names: Sequence[str]) -> list[int | None]:
     return [next((i for i, name in enumerate(folded) if re.fullmatch(pattern, name)), None) for pattern in _NAMES]
 
 
-def _unnamed(row: Sequence[str]) -> tuple[int, int, int | None]:
-    """With no header, a label must show which cells are the questions."""
-    if len(row) == 3 and row[2].casefold() in _LABELS:
-        return 0, 1, 2
-    if len(row) in (3, 4) and row[0] in ("0", "1") and not row[1].isdigit():
-        return 1, 2, 0
-    shown = ", ".join(f'"{cell[:40]}"' for cell in row[:10])
-    raise InputError(
-        f"the two columns of questions were not recognised. The first row has: {shown}. Add the header a,b or, with "
-        "labels of yes and no, a,b,duplicate."
-    )
+def _word(label: str) -> str:
+    """A label without its case and spacing. Full-width digits become plain ones."""
+    return "".join(unicodedata.normalize("NFKC", label).casefold().replace("_", " ").split())
 
 
 def _label(text: str) -> bool | None:
-    if text.strip() and text.strip().casefold() not in _LABELS:
+    if text.strip() and _word(text) not in _LABELS:
         raise InputError(f'the label "{text[:40]}" is not a yes or a no. Use 1 and 0, yes and no, or true and false.')
-    return _LABELS.get(text.strip().casefold())
+    return _LABELS.get(_word(text))

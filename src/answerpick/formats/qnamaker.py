@@ -67,6 +67,6 @@ def _items(name: str, text: str) -> list[tuple[str, str]]:
 
 
 def _listed(value: object) -> list[tuple[str, str]] | None:
-    if isinstance(value, list) and all(isinstance(item, dict) and item.keys() == {"name", "value"} for item in value):
+    if isinstance(value, list) and all(isinstance(item, dict) and item.keys() >= {"name", "value"} for item in value):
         return [(as_text(item["name"]), as_text(item["value"])) for item in value]
     return None

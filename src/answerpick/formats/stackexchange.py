@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from answerpick.errors import InputError
-from answerpick.formats import xmlfile
+from answerpick.formats import files, objects, xmlfile
 from answerpick.formats.markup import html_text
 from answerpick.formats.rows import Collector
 from answerpick.posts import Comment, Pair, Thread
@@ -28,12 +28,18 @@ def sources(path: Path) -> list[Path]:
 
 def read_entries(path: Path) -> Reading:
     """Each question that has an accepted answer. The titles of its unanswered duplicates are further phrasings."""
-    questions = {row["Id"]: (row.get("Title", ""), row.get("AcceptedAnswerId")) for row in _posts(path, _QUESTION)}
+    collector, questions, answers = Collector(), {}, {}
+    for row in _posts(path, _QUESTION):
+        questions[row["Id"]] = row.get("Title", ""), row.get("AcceptedAnswerId")
+        collector.lose("the text below questions' titles", bool(row.get("Body")))
     accepted = {answer for _, answer in questions.values()}
-    answers = {row["Id"]: html_text(row.get("Body", "")) for row in _posts(path, _ANSWER) if row["Id"] in accepted}
+    for row in _posts(path, _ANSWER):
+        if row["Id"] in accepted:
+            answers[row["Id"]] = _body(row)
+        else:
+            collector.lose("answers that were not accepted")
     answered = {id: answers[answer] for id, (_, answer) in questions.items() if answer and answers.get(answer)}
     original = {copy: id for copy, id in _links(path) if id in answered and copy not in answered}
-    collector = Collector()
     for id in sorted(questions, key=original.__contains__):
         if id in answered or id in original:
             collector.add(f"post {id}", original.get(id, id), [questions[id][0]], answered.get(id, ""), {})
@@ -56,26 +62,42 @@ def read_threads(path: Path) -> list[Thread]:
     """Each question, with its answers as the comments."""
     threads, accepted = [], set()
     for row in _posts(path, _QUESTION):
-        threads.append(Thread(row["Id"], row.get("Title", ""), html_text(row.get("Body", "")), _author(row)))
+        body = _body(row)
+        with objects.at(f"post {row['Id']}"):
+            threads.append(Thread(row["Id"], row.get("Title", ""), body, _author(row)))
         accepted.add(row.get("AcceptedAnswerId"))
     comments = defaultdict(list)
     for row in _posts(path, _ANSWER):
-        comment = Comment(html_text(row.get("Body", "")), row["Id"], _author(row), accepted=row["Id"] in accepted)
-        comments[row.get("ParentId")].append(comment)
+        body = _body(row)
+        with objects.at(f"post {row['Id']}"):
+            comments[row.get("ParentId")].append(Comment(body, row["Id"], _author(row), accepted=row["Id"] in accepted))
     return [replace(thread, comments=comments[thread.id]) for thread in threads]
 
 
 def _posts(path: Path, kind: str) -> Iterator[Mapping[str, str]]:
+    row = None
     for row in xmlfile.elements(sources(path)[0], "row"):
         if not row.get("Id") or not row.get("PostTypeId"):
             raise InputError(f"line {row.sourceline} has no Id or PostTypeId. Use the dump's own Posts.xml.")
         if row.get("PostTypeId") == kind:
             yield row.attrib
+    if row is None:
+        raise InputError("this XML has no <row> of a post. Use the dump's own Posts.xml.")
 
 
 def _links(path: Path) -> list[tuple[str, str]]:
-    rows = (row for file in sources(path)[1:] for row in xmlfile.elements(file, "row"))
-    return [(row.get("PostId"), row.get("RelatedPostId")) for row in rows if row.get("LinkTypeId") == _DUPLICATE]
+    """The id of each duplicate and of its original, once."""
+    links = []
+    for file in sources(path)[1:]:
+        with files.named_in_errors(Path(file.name)):
+            marked = (row for row in xmlfile.elements(file, "row") if row.get("LinkTypeId") == _DUPLICATE)
+            links += [(row.get("PostId"), row.get("RelatedPostId")) for row in marked]
+    return list(dict.fromkeys(links))
+
+
+def _body(row: Mapping[str, str]) -> str:
+    with objects.at(f"post {row['Id']}"):
+        return html_text(row.get("Body", ""))
 
 
 def _author(row: Mapping[str, str]) -> str:

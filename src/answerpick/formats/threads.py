@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from answerpick.errors import InputError
-from answerpick.formats import files, objects, stackexchange, xmlfile
+from answerpick.formats import delimited, files, objects, stackexchange, xmlfile
 from answerpick.posts import VERDICTS, Comment, Thread, checked_records
+from answerpick.records import Columns
 
-_UNLABELLED = ("", "?", "Not Applicable")
+_REPEAT = "SubtaskA_Skip_Because_Same_As_RelQuestion_ID"
+_UNLABELLED = ("", "?", "not applicable")
 
 
 def read_threads(path: str | Path, gold: Sequence[str | Path] = ()) -> list[Thread]:
@@ -50,6 +52,8 @@ def _from_json(record: dict[str, Any]) -> Thread:
 
 def _semeval(path: Path) -> Iterator[Thread]:
     for element in xmlfile.elements(path, "Question", "Thread"):
+        if element.get(_REPEAT):  # In 2016 a thread stands under each question that it is related to.
+            continue
         with objects.at(f"line {element.sourceline}"):
             thread = _of_2015(element) if element.tag == "Question" else _of_2016(element)
         yield thread
@@ -89,29 +93,50 @@ def _of_2016(thread: Any) -> Thread:
 
 
 def _text(element: Any, tag: str) -> str:
-    return str(element.findtext(tag) or "").strip()
+    found = element.find(tag)
+    return "" if found is None else "".join(found.itertext()).strip()
 
 
 def _label(element: Any, attribute: str) -> str | None:
-    return None if (value := element.get(attribute, "")) in _UNLABELLED else str(value)
+    value = str(element.get(attribute, ""))
+    return None if value.strip().casefold() in _UNLABELLED else value
 
 
-def _gold(path: Path) -> dict[str, str]:
-    labels = {}
-    for number, line in enumerate(files.read_text(path).splitlines(), 1):
-        id, tab, label = line.strip().partition("\t")
-        if id and not tab:
+def _gold(path: Path) -> dict[str, tuple[str, str]]:
+    """Each id's label, and the place that gives it."""
+    [sheet] = delimited.read_sheets(path, Columns())
+    labels: dict[str, tuple[str, str]] = {}
+    for number, row in enumerate(sheet.rows, 1):
+        cells = [cell.strip() for cell in row]
+        if not any(cells) or [cell.casefold() for cell in cells[:2]] == ["id", "label"]:
+            continue
+        if len(cells) < 2 or not all(cells[:2]):
             raise InputError(f"line {number} is not an id, a tab and a label. Correct it.")
-        labels[id] = label.strip()
-    return {id: label for id, label in labels.items() if id}
+        if cells[1].casefold() not in _UNLABELLED:
+            label, place = labels.setdefault(cells[0], (cells[1], f"line {number}"))
+            if label.casefold() != cells[1].casefold():
+                raise InputError(f'{place} and line {number} give "{cells[0][:40]}" different labels. Remove one.')
+    if not labels:
+        raise InputError("there are no labels in it. Write each on a line, as an id, a tab and the label.")
+    return labels
 
 
-def _labelled(threads: list[Thread], labels: Mapping[str, str]) -> list[Thread]:
-    """A file labels either threads with verdicts, or comments."""
-    is_verdicts = all(label.casefold() in VERDICTS for label in labels.values())
+def _labelled(threads: list[Thread], labels: Mapping[str, tuple[str, str]]) -> list[Thread]:
+    """A file labels either threads with verdicts, or comments. Its first label tells which."""
+    is_verdicts = next(iter(labels.values()))[0].casefold() in VERDICTS
+    kind, field = ("thread", "verdict") if is_verdicts else ("comment", "label")
     known = {each.id for thread in threads for each in ([thread] if is_verdicts else thread.comments)}
-    if unknown := [id for id in labels if id not in known]:
-        raise InputError(f'nothing in the threads has the id "{unknown[0]}". Use the labels of these threads.')
+    for id, (_, place) in labels.items():
+        if id not in known:
+            raise InputError(f'{place}: no {kind} has the id "{id[:40]}". Use the labels of these threads.')
+
+    def marked(record: Any) -> Any:
+        if record.id not in labels:
+            return record
+        label, place = labels[record.id]
+        with objects.at(place):
+            return replace(record, **{field: label})
+
     if is_verdicts:
-        return [replace(thread, verdict=labels.get(thread.id, thread.verdict)) for thread in threads]
-    return [replace(t, comments=[replace(c, label=labels.get(c.id, c.label)) for c in t.comments]) for t in threads]
+        return list(map(marked, threads))
+    return [replace(thread, comments=list(map(marked, thread.comments))) for thread in threads]

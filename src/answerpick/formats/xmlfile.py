@@ -8,6 +8,8 @@ from typing import Any
 
 from answerpick.errors import InputError
 
+_ENTITIES = "this XML declares entities, which are not read. Remove its <!ENTITY> lines."
+
 
 def elements(path: Path, *tags: str) -> Iterator[Any]:
     """Each whole element with one of these tags. It is emptied once the next is asked for."""
@@ -15,15 +17,17 @@ def elements(path: Path, *tags: str) -> Iterator[Any]:
 
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
         try:
-            is_first = True
+            _, root = next(etree.iterparse(file, events=("start",), resolve_entities=False, no_network=True))
+            declared = root.getroottree().docinfo.internalDTD
+            if declared is not None and declared.entities():
+                raise InputError(_ENTITIES)
+            file.seek(0)
             for _, element in etree.iterparse(file, tag=tags, resolve_entities=False, no_network=True):
-                declared = is_first and element.getroottree().docinfo.internalDTD
-                if declared and declared.entities():
-                    raise InputError("this XML declares entities, which are not read. Remove its <!ENTITY> lines.")
-                is_first = False
                 yield element
                 element.clear()
                 while element.getprevious() is not None:
                     del element.getparent()[0]
         except (etree.XMLSyntaxError, gzip.BadGzipFile, EOFError, zlib.error) as error:
+            if "entity amplification" in str(error):  # The parser reads ahead, and may meet its own limit first.
+                raise InputError(_ENTITIES) from None
             raise InputError(f"this is not whole, well-formed XML ({error}). Mend it, or download it again.") from None
