@@ -55,6 +55,9 @@ class _Api(FastAPI):
         for path, operations in description["paths"].items():
             for operation in operations.values():
                 operation["security"] = _SECURITY[door_of(path).admits]
+                for code in map(str, _FAILURES):  # FastAPI gives them the media type of the route's success.
+                    [content] = operation["responses"][code]["content"].values()
+                    operation["responses"][code]["content"] = {"application/json": content}
         return description
 
 

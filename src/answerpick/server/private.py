@@ -11,6 +11,7 @@ from pathlib import Path
 
 import platformdirs
 
+from answerpick import cache
 from answerpick.errors import InputError, StoreError
 
 EDITOR_KEY, ASKER_KEY = "ANSWERPICK_EDITOR_KEY", "ANSWERPICK_ASKER_KEY"
@@ -18,12 +19,12 @@ _SHORTEST_KEY = 16
 
 
 def private_folder(chosen: Path | None, location: str, name: str) -> Path:
-    """Beside the knowledge base's file if there is one and its folder can be written, else in the user's state."""
+    """Beside the knowledge base's file if there is one and its folder can be written, else among the user's data."""
     file = Path(location)
     beside = file.with_name(f"{file.name}.private") if os.path.isfile(location) else None  # noqa: PTH113
     if chosen is None and beside and (beside.is_dir() or os.access(beside.parent, os.W_OK)):
         chosen = beside
-    folder = (chosen or platformdirs.user_state_path("answerpick") / name).resolve()
+    folder = (chosen or platformdirs.user_data_path("answerpick") / cache.key(name)).resolve()
     try:
         with suppress(FileExistsError):
             folder.mkdir(mode=0o700, parents=True)

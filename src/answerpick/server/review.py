@@ -9,6 +9,7 @@ from answerpick import duplicates
 from answerpick.errors import ModelError
 from answerpick.knowledge.desk import best_for
 from answerpick.records import Filter, Hit
+from answerpick.runtime.models import ENGLISH, default_for
 from answerpick.server.service import Service
 
 _MOST_READ, _MOST_SHOWN = 1_000, 200
@@ -105,6 +106,9 @@ def _groups(service: Service, waiting: list[Waiting]) -> list[Group]:
             nearest.append([_suggested(hit) for hit in result.hits])
         if len(items) == _MOST_SHOWN:
             break
+    if answerer.encoder and answerer.encoder.latin_only and default_for(readable) != ENGLISH:
+        # So would a few keywords, which can look like another language.
+        readable = [question if default_for([question]) == ENGLISH else "" for question in readable]
     alike = _alike(readable, service.settings.models.get("duplicates"))
     grouped = {place for places in alike for place in places}
     groups = [

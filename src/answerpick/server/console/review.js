@@ -113,7 +113,7 @@ function confirmation({ question, times, entry }, done) {
 }
 
 async function pick(question, choose) {
-  const search = h("input", { type: "search", "aria-label": "Search", value: question });
+  const search = h("input", { type: "search", maxlength: 1000, "aria-label": "Search", value: question.slice(0, 1000) });
   const list = h("ul.divided");
   const take = (id) => choose(id).then(() => box.close());
 

@@ -6,6 +6,16 @@ import { counted, field, table } from "./parts.js";
 
 const SHOWN = 12;
 const KINDS = { added: "good", updated: "warn", removed: "bad", unchanged: "" };
+// The importer's messages name the command line's options, which here are fields.
+const LABELS = {
+  "--replaces": "It is a new version of",
+  "--id-prefix": "Put before each id",
+  "--question-column": "Question column",
+  "--answer-column": "Answer column",
+  "--id-column": "Id column",
+  "--sync": "Also remove the entries that this file no longer has",
+};
+const relabelled = (message) => message.replace(/--[a-z-]+/g, (option) => (LABELS[option] ? `“${LABELS[option]}”` : option));
 
 export async function upload(done) {
   const { sources } = await get("v1/info");
@@ -38,7 +48,7 @@ export async function upload(done) {
       if (mine !== latest) return;
       fill(outcome);
       options.open = true;
-      complain(error);
+      complain(new Error(relabelled(error.message)));
     }
   }
 
@@ -54,9 +64,9 @@ export async function upload(done) {
 
   const options = h("details", h("summary", "Options"),
     h("div.stack.well",
-      h("div.columns", field("It is a new version of", replaces), field("Put before each id", prefix)),
-      h("div.columns", field("Question column", question), field("Answer column", answer), field("Id column", id)),
-      h("label.line", sync, "Also remove the entries that this file no longer has"),
+      h("div.columns", field(LABELS["--replaces"], replaces), field(LABELS["--id-prefix"], prefix)),
+      h("div.columns", field(LABELS["--question-column"], question), field(LABELS["--answer-column"], answer), field(LABELS["--id-column"], id)),
+      h("label.line", sync, LABELS["--sync"]),
     ),
   );
   const box = dialog("Upload a spreadsheet",
@@ -73,7 +83,7 @@ function describe(report, sample) {
       h("p.line", h(`span.tag.${tone}`, `${report[kind].length} ${kind}`), kind !== "unchanged" && text("span.soft.small", some(report[kind]))),
     )),
     skipped.length > 0 && h("p.note.warn", `Skipped ${counted(skipped.length, "row")}: ${some(skipped)}`),
-    report.notes.map((note) => h("p.note", note)),
+    report.notes.map((note) => h("p.note", relabelled(note))),
     table(["Question, as it was read", "Answer"], sample.map((entry) => [text("span.clamp", entry.questions.join(" / ")), text("span.clamp", entry.answer)])),
   ];
 }

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from answerpick import records
 from answerpick.knowledge.desk import Logged, version_of
-from answerpick.server.routes.shapes import Body, Name, Result, Short, Text, Texts, TheService
+from answerpick.server.routes.shapes import Body, Name, Result, Text, Texts, TheService
 from answerpick.server.settings import MAX_BATCH
 from answerpick.store import Stored
 
@@ -98,7 +98,7 @@ class Replay(BaseModel):
 @router.get("/v1/entries")
 def list_entries(
     service: TheService,
-    search: Short = "",
+    search: Name = "",
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
     limit: Annotated[int, Query(ge=1, le=MAX_BATCH)] = 50,
 ) -> Page:
