@@ -25,10 +25,10 @@ SHOWN = ("macro-F1", "accuracy", "precision of good", "recall of good", "F1 of g
 # What any forum shares. The marks of one forum's manners, such as telephone numbers, are left to `learn`.
 FOR_GOOD = (
     *("asks", "ends_asking", "link", "thanks", "laughs", "advises", "hedges", "me_too", "opens_with_answer", "length"),
-    *("tiny", "telling", "by_asker", "first", "position", "comments", "spoke_before", "turns", "thanked"),
-    *("similarity", "similarity_gap", "thread_similarity", "agreement"),
+    *("greets", "telling", "by_asker", "position", "spoke_before", "turns", "thanked"),
+    *("similarity", "similarity_gap", "agreement"),
 )
-FOR_POTENTIAL = ("asks", "laughs", "hedges", "me_too", "length", "by_asker", "comments", "spoke_before", "similarity")
+FOR_POTENTIAL = ("asks", "laughs", "hedges", "me_too", "length", "by_asker", "position", "spoke_before", "similarity")
 
 
 @cache

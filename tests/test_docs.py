@@ -5,7 +5,10 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", ROOT / "docs/answers.md", ROOT / "docs/learning.md"]
+PAGES = [
+    ROOT / "README.md",
+    *(ROOT / f"docs/{name}.md" for name in ("answers", "learning", "duplicates", "replies", "threads")),
+]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -9,6 +9,7 @@ import typer
 from answerpick.cli import (
     ask,
     check,
+    copy,
     download,
     duplicates,
     evaluate,
@@ -25,6 +26,7 @@ from answerpick.cli import (
     undo,
 )
 from answerpick.cli.output import note
+from answerpick.cli.passwords import hidden_passwords
 from answerpick.errors import AnswerpickError
 
 app = typer.Typer(
@@ -34,7 +36,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (import_, ask, learn, evaluate, check, serve, export, info, list_, remove, undo, download, train):
+for module in (import_, ask, learn, evaluate, check, serve, export, info, list_, remove, undo, copy, download, train):
     app.command(module.__name__.rpartition(".")[2].rstrip("_"))(module.run)
 for job in (duplicates, replies, threads):
     app.add_typer(job.app, name=job.__name__.rpartition(".")[2])
@@ -50,8 +52,9 @@ def main() -> None:
     logger.handlers, logger.propagate = [_Notes()], False
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    try:
-        app(prog_name="answerpick")
-    except AnswerpickError as error:
-        note(str(error))
-        sys.exit(2)
+    with hidden_passwords(sys.argv[1:]):
+        try:
+            app(prog_name="answerpick")
+        except AnswerpickError as error:
+            note(str(error))
+            sys.exit(2)

@@ -47,10 +47,10 @@ def find(
 @app.command()
 def groups(
     source: Annotated[
-        Path, Argument(metavar="SOURCE", help="A knowledge base, a file that import reads, or a .txt of questions.")
+        str, Argument(metavar="SOURCE", help="A knowledge base, a file that import reads, or a .txt of questions.")
     ],
     out: Annotated[Path | None, Option(metavar="FILE", help="Write a table: .csv, .tsv or .xlsx.")] = None,
-    threshold: Annotated[float, Option(metavar="P", help="The least confidence that joins questions.")] = 0.5,
+    threshold: Annotated[float, Option(metavar="P", help="The least confidence that joins questions.")] = 0.7,
     model: jobs.Model = None,
     question_column: options.QuestionColumns = None,
     id_column: options.IdColumn = None,
@@ -59,7 +59,7 @@ def groups(
     """Gather all the duplicates in a list."""
     from answerpick import duplicates
 
-    jobs.require_new(out, source)
+    jobs.require_new(out, Path(source))
     if out and files.suffix(out) not in formats.sheets.WRITTEN:
         raise InputError(f"{out} is not a table. End its name in one of: {', '.join(formats.sheets.WRITTEN)}.")
     listed = _questions(source, options.columns(question_column, None, id_column))
@@ -123,14 +123,14 @@ def evaluate(file: _Pairs, model: jobs.Model = None, as_json: options.Json = Fal
     jobs.show_metrics(metrics, as_json)
 
 
-def _questions(source: Path, columns: Columns) -> list[tuple[str, str]]:
+def _questions(source: str, columns: Columns) -> list[tuple[str, str]]:
     """Each entry's id, or else its place in the file, and its first phrasing."""
-    if files.suffix(source) == ".txt" and columns == Columns():
-        with files.named_in_errors(source):
-            lines = files.read_text(source).splitlines()
+    if files.suffix(path := Path(source)) == ".txt" and columns == Columns():
+        with files.named_in_errors(path):
+            lines = files.read_text(path).splitlines()
         if not any("\t" in line.strip() for line in lines[:2]):
             return [(f"line {number}", line.strip()) for number, line in enumerate(lines, 1) if line.strip()]
-    if formats.is_readable(source):
+    if options.names_entries(source):
         reading = formats.read_entries(source, columns)
         named = [(entry.id or place, entry) for entry, place in zip(reading.entries, reading.places, strict=True)]
     else:

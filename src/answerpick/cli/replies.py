@@ -3,7 +3,6 @@ from typing import Annotated
 
 from typer import Argument
 
-from answerpick import formats
 from answerpick.cli import jobs, options, sources
 from answerpick.cli.output import Bars, brief, say, say_json
 
@@ -15,7 +14,7 @@ _Conversations = Annotated[
 
 @app.command()
 def suggest(
-    bank: Annotated[Path, Argument(metavar="BANK", help="Approved replies: a knowledge base, or a file of entries.")],
+    bank: Annotated[str, Argument(metavar="BANK", help="Approved replies: a knowledge base, or a file of entries.")],
     file: _Conversations,
     top: jobs.Top = 3,
     where: options.Where = None,
@@ -31,7 +30,7 @@ def suggest(
 
     chosen, columns = options.pairs_of("--where", where), options.columns(question_column, answer_column, id_column)
     conversations = list(replies.read_conversations(file))
-    encoder = Judge.load(model).encoder_name if model and formats.is_readable(bank) else None
+    encoder = Judge.load(model).encoder_name if model and options.names_entries(bank) else None
     with Bars() as bars, sources.open_source(bank, encoder, columns, bars) as kb:
         for conversation in conversations:
             found = replies.suggest(kb, conversation.messages, top=top, where=chosen, model=model)

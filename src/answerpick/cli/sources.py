@@ -2,27 +2,26 @@
 
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument
 
-from answerpick import formats
+from answerpick.cli import options
 from answerpick.cli.output import Bars
 from answerpick.errors import InputError
 from answerpick.knowledge.base import KnowledgeBase
 from answerpick.records import Columns
 
-Source = Annotated[Path, Argument(metavar="SOURCE", help="A knowledge base, or any file that import reads.")]
+Source = Annotated[str, Argument(metavar="SOURCE", help="A knowledge base, or any file that import reads.")]
 Question = Annotated[str, Argument(metavar="QUESTION", help="The question, or - to read one from each input line.")]
 
 
-def open_source(source: Path, encoder: str | None, columns: Columns, bars: Bars) -> KnowledgeBase:
-    if formats.is_readable(source):
+def open_source(source: str, encoder: str | None, columns: Columns, bars: Bars) -> KnowledgeBase:
+    if options.names_entries(source):
         return KnowledgeBase.from_file(source, encoder=encoder, columns=columns, progress=bars)
     if encoder or columns != Columns():
         raise InputError(
-            f"--encoder and the column options are for asking a file. To change {source}, give them to import."
+            "--encoder and the column options are for asking a file. To change a knowledge base, give them to import."
         )
     return KnowledgeBase.open(source, create=False, progress=bars)
 

@@ -58,7 +58,7 @@ def learn(
     folders.require_free(Path(out), CONTRACT)
     networks = list(dict.fromkeys(map(models.canonical, checked_texts(signals, "signals"))))
     seen = {key for name in networks for key in models.load_pair_scorer(name).trained_on()}
-    judge = Judge.of(None, [text for pair in given for text in (pair.a, pair.b)])
+    judge = Judge.untrained(models.default_for([text for pair in given for text in (pair.a, pair.b)]))
     if negatives:
         given = with_negatives(given, negatives, judge.encoder, seed, progress)
     kept = np.sort(random.permutation(len(given))[:_MOST_PAIRS])

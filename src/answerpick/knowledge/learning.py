@@ -1,6 +1,5 @@
 """`learn`: fit a model, adopt it only if it is better, and promise an error rate where examples allow."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -190,6 +189,5 @@ def _commit(store: Store, snapshot: Snapshot, body: bytes | None, promise: Promi
             raise StoreError("The encoder or the model changed during learning, so nothing was saved. Learn again.")
         settings = replace(head.settings, promise=promise and replace(promise, stale=head != started))
         if body:
-            settings = replace(settings, model=hashlib.sha256(body).hexdigest()[:24])
-            store.put_model(settings.model, body)
+            settings = replace(settings, model=store.put_model(body))
         store.commit("learning", {}, settings)

@@ -21,6 +21,7 @@ _MARKS = {
         "digits": r"\d",
         "thanks": r"thank|\bthx|\bthnx|\btnx|appreciate|谢",
         "laughs": r"\blo+l|haha|hehe|lmao|[:;]-?[()dp](?!\w)|哈哈|呵呵",
+        "greets": r"good luck|best of luck|congrat|welcome|cheers|\b(?:hi|hello|hey)\b|恭喜|加油|欢迎",
         "exclaims": r"[!！]",
         "advises": r"\b(?:try|check|call|contact|visit|recommend|suggest|go to)\b"
         r"|\b(?:you|u) (?:can|should|need|have to|must)\b|建议|可以|需要|试试|联系",

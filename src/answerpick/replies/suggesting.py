@@ -19,7 +19,9 @@ from answerpick.search.query import query_of
 from answerpick.text.language import other_script_share
 
 # A reply drawn at random gets about a tenth.
-_LEAST_CONFIDENCE = 0.25
+_LEAST_CHANCE = 0.25
+# A reply with a smaller share of the best one's odds is only on the same subject.
+_LEAST_OF_BEST = 0.05
 # Of two replies this alike, only the better is offered.
 _ALIKE = 0.85
 _WORDS_SEARCHED = 300
@@ -27,6 +29,8 @@ _WORDS_SEARCHED = 300
 
 @dataclass(frozen=True, slots=True)
 class Suggestion:
+    """The replies that fit share the `confidence` among them, and with the chance that none does."""
+
     id: str
     text: str
     confidence: float
@@ -69,19 +73,21 @@ def suggest(
     best = order[np.unique(found.owner[order], return_index=True)[1]]  # each entry's nearest row
     vectors = found.vectors[best] * found.scales[best, None]
     texts = [row_at(index, row).text for row in found.rows[best].tolist()]
-    confidences = judge.probabilities(replace(conversation, candidates=texts), vectors)
+    chances = judge.probabilities(replace(conversation, candidates=texts), vectors)
 
     sent = {
         wording_of(message.content) for message in conversation.messages[-2 * WINDOW :] if message.role == "assistant"
     }
     likeness = (vectors @ vectors.T - encoder.unrelated) / (1 - encoder.unrelated)
-    chosen: dict[int, Suggestion] = {}
-    for place in np.argsort(-confidences, kind="stable").tolist():
-        if len(chosen) == top or confidences[place] < _LEAST_CONFIDENCE:
+    odds = [chance / max(1 - chance, 1e-6) for chance in chances.tolist()]
+    chosen: dict[int, tuple[str, str]] = {}
+    for place in np.argsort(-chances, kind="stable").tolist():
+        if chances[place] < _LEAST_CHANCE or odds[place] < _LEAST_OF_BEST * odds[next(iter(chosen), place)]:
             break
         id, answer, _, rows = index.record(int(found.entries[place]))
         text = answer if answer.strip() else rows[0]
         if wording_of(text) not in sent and all(likeness[place, other] < _ALIKE for other in chosen):
-            chosen[place] = Suggestion(id, text, round(float(confidences[place]), 4))
+            chosen[place] = id, text
             sent.add(wording_of(text))
-    return list(chosen.values())
+    total = 1 + sum(odds[place] for place in chosen)
+    return [Suggestion(*reply, round(odds[place] / total, 4)) for place, reply in chosen.items()][:top]

@@ -55,6 +55,10 @@ class FolderEncoder:
         self.unrelated = self._manifest.unrelated
         self.latin_only = self._manifest.latin_only
 
+    @property
+    def folder(self) -> Path:
+        return self._folder
+
     def questions(self, texts: Sequence[str]) -> Vectors:
         return self._encode(self._for_questions, self._manifest.question_prefix, texts)
 

@@ -57,7 +57,7 @@ class _Question:
             frozenset(wording.sequence).difference(wording.content),
             frozenset(_NUMBER.findall(terms.normalise(start).replace(",", ""))),
             frozenset(map(str.lower, _LETTER.findall(start))),
-            frozenset(map(str.lower, _NAME.findall(start))),
+            frozenset(map(str.lower, _names(start))),
             {term: word[:5] for term, word in zip(wording.sequence, wording.words, strict=True) if not term & 1},
             bool(terms.HAS_HAN(start)),
         )
@@ -67,7 +67,7 @@ class _Question:
 class Described:
     values: Floats  # (pairs, NAMES)
     exact: Flags  # (pairs,) the same but for case and punctuation
-    opposed: Flags  # (pairs,) alike but for a negation, a number, a letter or a direction, which encoders hardly notice
+    opposed: Flags  # (pairs,) alike but for a negation, number, letter, name or direction, which encoders hardly notice
 
 
 def describe(texts: Sequence[str], vectors: Bytes, first: Ints, second: Ints, encoder: Encoder) -> Described:
@@ -95,7 +95,7 @@ def _of_words(a: _Question, b: _Question, multilingual: bool) -> tuple[float, ..
     names = [sum(name not in other.wording.words for name in one.names) for one, other in ((a, b), (b, a))]
     lengths = sorted([len(x.sequence), len(y.sequence)])
     other_numbers = bool(a.numbers - b.numbers and b.numbers - a.numbers)
-    contrast = x.negated != y.negated or other_numbers or a.letters != b.letters
+    contrast = x.negated != y.negated or other_numbers or a.letters != b.letters or all(names)
     return (
         *(words, *coverage, math.log1p(missing[0]), math.log1p(missing[1]), max([0, *only[0], *only[1]])),
         *(all(only), not any(only), overlap(x.pairs, y.pairs), overlap(a.grammar, b.grammar), _disorder(x, y)),
@@ -105,8 +105,15 @@ def _of_words(a: _Question, b: _Question, multilingual: bool) -> tuple[float, ..
         *(any(names), all(names), bool(a.names & b.names)),
         *(math.log1p(lengths[0]) / 3, lengths[0] / (lengths[1] or 1), multilingual, chinese, chinese * words),
         a.key == b.key,
-        len(only[0]) + len(only[1]) <= 6 and (contrast or _is_reversed(x, y)) and _otherwise_alike(a, b),
+        not (x.words and y.words)  # An encoder takes all emoji for one unknown token.
+        or (len(only[0]) + len(only[1]) <= 6 and (contrast or _is_reversed(x, y)) and _otherwise_alike(a, b)),
     )
+
+
+def _names(text: str) -> list[str]:
+    """Capitals mean nothing in a text that is set as a headline."""
+    found = _NAME.findall(text)
+    return found if 2 * len(found) <= text.count(" ") else []
 
 
 def _unmatched(one: _Question, other: _Question) -> list[float]:
@@ -142,7 +149,7 @@ def _sides(wording: Wording, pivot: int) -> tuple[set[int], set[int]]:
 
 
 def _otherwise_alike(a: _Question, b: _Question) -> bool:
-    starts, marks = a.starts | b.starts, a.letters | b.letters
+    starts, marks = a.starts | b.starts, a.letters | b.letters | {name[:5] for name in a.names ^ b.names}
     differing = (a.starts.keys() ^ b.starts.keys()) - _SUBSTANCE_FREE
     others = [term for term in differing if starts[term] not in marks and not _NUMBER.search(starts[term])]
     return not others

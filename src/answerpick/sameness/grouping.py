@@ -15,22 +15,25 @@ from answerpick.errors import InputError
 from answerpick.progress import Progress, silent
 from answerpick.records import checked_texts
 from answerpick.runtime.models import MULTILINGUAL
-from answerpick.sameness.judge import THRESHOLD, Folder, Judge
+from answerpick.sameness.judge import Folder, Judge
 from answerpick.search.neighbours import nearest
 from answerpick.text import terms
 
+SURE = 0.7
+"""A wrong merge hides a question, and costs more than a missed one, so joining asks for more than a likely duplicate."""
+
 _NEIGHBOURS = 6
 # Less alike than this, a pair is not worth judging. A model may have learned likenesses that the encoder misses.
-_LEAST_SIMILARITY, _LEAST_WITH_A_MODEL = 0.65, 0.4
+_LEAST_SIMILARITY, _LEAST_WITH_A_MODEL = 0.75, 0.4
 _DELEGATES = 3
 # No pair across a join may fall below this share of the threshold.
-_WEAKEST = 0.65
+_WEAKEST = 0.6
 
 Edge = tuple[int, int]
 
 
 def groups(
-    questions: Iterable[str], *, model: Folder | None = None, threshold: float = THRESHOLD, progress: Progress = silent
+    questions: Iterable[str], *, model: Folder | None = None, threshold: float = SURE, progress: Progress = silent
 ) -> list[list[int]]:
     """The places of the questions in each group of two or more, largest group first. Blank questions are in none."""
     if not 0 < threshold < 1:
@@ -53,7 +56,7 @@ def groups(
 def _groups(texts: Sequence[str], judge: Judge, threshold: float, progress: Progress) -> list[list[int]]:
     vectors = judge.vectors(texts, progress)
     places, cosines = nearest(vectors, _NEIGHBOURS, progress)
-    least = _LEAST_WITH_A_MODEL if judge.stages or judge.signals else _LEAST_SIMILARITY * min(threshold / THRESHOLD, 1)
+    least = _LEAST_WITH_A_MODEL if judge.stages or judge.signals else _LEAST_SIMILARITY * min(threshold / SURE, 1)
     near = cosines >= least + (1 - least) * judge.encoder.unrelated
     edges = np.unique(np.sort([near.nonzero()[0], places[near]], axis=0), axis=1)
     return joined(len(texts), edges, lambda a, b: judge.confidences(texts, vectors, a, b, progress), threshold)

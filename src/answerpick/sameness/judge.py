@@ -50,9 +50,9 @@ class Judge:
 
     @classmethod
     def of(cls, model: Folder | None, texts: Sequence[str]) -> "Judge":
-        """The judge in a model folder, or the untrained one for the texts' language."""
+        """The judge in a model folder, or the untrained one for the language of the texts in the Latin alphabet."""
         if model is None:
-            return cls.untrained(models.default_for(texts))
+            return cls.untrained(models.default_for(list(filter(_is_latin, texts)) or texts))
         folder = Path(model).resolve()
         if Manifest.read(folder, CONTRACT, "PairScorer").contract == CONTRACT:
             return _learned(folder, cache.stamp(folder / MANIFEST))
@@ -60,7 +60,7 @@ class Judge:
         return cls(name, models.required_encoder(name), None, signals=[str(folder)])
 
     def can_read(self, text: str) -> bool:
-        return not self.encoder.latin_only or other_script_share(text) < 0.2
+        return not self.encoder.latin_only or _is_latin(text)
 
     def vectors(self, texts: Sequence[str], progress: Progress = silent) -> Bytes:
         return encoded(self.encoder.questions, texts, progress)
@@ -119,6 +119,10 @@ def contrasted(bags: Bags, first: Ints, second: Ints) -> Bags:
         np.hstack([np.abs(a.vectors - b.vectors), products]),
         hstack([a.grams.multiply(b.grams), abs(a.grams - b.grams)], format="csr"),
     )
+
+
+def _is_latin(text: str) -> bool:
+    return other_script_share(text) < 0.2
 
 
 @lru_cache(maxsize=4)

@@ -23,7 +23,7 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003134f"  # kana and Han
 HAS_HAN = re.compile(f"[{_UNSPACED}]").search
 _WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[{_UNSPACED}]")
 _ACCENT = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufeff]")  # and invisible characters
-_CONTRACTION = re.compile(r"n['’]t\b|(?<=\bcan)not\b")
+_CONTRACTION = re.compile(r"(?<!\bca)n['’]t\b|(?<=\bcan)(?:['’]t|not)\b")
 _PAUSES = re.compile(r"[\s?!.,;:。、\"“”‘’'¿¡…]+")
 
 _stemmer = Stemmer.Stemmer("english", 0)

@@ -11,8 +11,6 @@ from answerpick.sameness.grouping import groups
 from answerpick.threads.judge import Folder
 from answerpick.threads.labelling import label
 
-# A wrong merge gives a question another's answer, so merging asks for more than a likely duplicate.
-_MERGE = 0.7
 _VAGUE_TITLE = 25
 
 
@@ -37,7 +35,7 @@ def harvest(
         if offers:
             best[place] = max(offers, key=lambda offer: offer[0])
     # The whole question decides, since different questions share titles such as "Help please".
-    merged = groups([thread.question for thread in given], threshold=_MERGE, progress=progress)
+    merged = groups([thread.question for thread in given], progress=progress)
     alone = set(range(len(given))).difference(*merged)
     entries: dict[str, Entry] = {}
     for group in sorted([*merged, *([place] for place in alone)]):
