@@ -40,10 +40,15 @@ def make(directory: Path) -> None:
         ) from error
 
 
-def claim(directory: Path, owner: Path) -> None:
-    """Create a folder that caches the file `owner`, and delete its neighbours whose own files are gone."""
+def claim(directory: Path, owner: Path | None) -> None:
+    """Create a folder that caches the file `owner`, if any, and delete its neighbours whose own files are gone."""
     make(directory)
-    (directory / _OWNER).write_bytes(os.fsencode(owner))
+    mark = directory / _OWNER
+    if owner and not mark.exists():
+        # Written under another name first, since half a path would read as a file that is gone.
+        with suppress(OSError):
+            (draft := directory / f".{_OWNER}-{os.getpid()}").write_bytes(os.fsencode(owner))
+            draft.replace(mark)
     release(directory.parent, lambda other: not other.exists())
 
 
@@ -53,6 +58,15 @@ def release(parent: Path, unwanted: Callable[[Path], bool]) -> None:
         with suppress(OSError):
             if unwanted(Path(os.fsdecode(mark.read_bytes()))):
                 shutil.rmtree(mark.parent)
+
+
+@contextmanager
+def locked(directory: Path) -> Iterator[None]:
+    """One process or thread at a time. The system lets go of the lock when its holder dies."""
+    from filelock import FileLock
+
+    with FileLock(directory / "lock"):
+        yield
 
 
 @contextmanager

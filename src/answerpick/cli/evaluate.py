@@ -10,6 +10,7 @@ from answerpick.errors import InputError
 from answerpick.evaluation import report, trec
 from answerpick.formats import files, read_examples
 from answerpick.store.database import is_database
+from answerpick.store.location import locate
 
 
 def run(
@@ -21,7 +22,7 @@ def run(
     trec_run: Annotated[Path | None, Option("--run", metavar="FILE", help="Write the hits as a TREC run.")] = None,
     qrels: Annotated[Path | None, Option(metavar="FILE", help="Write the labels as TREC relevance judgements.")] = None,
     against: Annotated[
-        Path | None, Option(metavar="KB", help="Test the difference from another knowledge base.")
+        str | None, Option(metavar="KB", help="Test the difference from another knowledge base.")
     ] = None,
     question_column: options.QuestionColumns = None,
     id_column: options.IdColumn = None,
@@ -63,7 +64,7 @@ def run(
             [name, f"{d.first * 100:.1f}", f"{d.second * 100:.1f}", f"{d.p_value:.4f}"]
             for name, d in differences.items()
         ]
-        say_table([["%", path.name, against.name, "p, paired"], *rows])
+        say_table([["%", *(Path(str(locate(kb))).name for kb in (path, against)), "p, paired"], *rows])
 
 
 def _write(file: Path, text: str) -> None:

@@ -7,13 +7,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from answerpick import formats
 from answerpick.cli import options
 from answerpick.cli.output import Bars, note, say, say_json
 from answerpick.errors import InputError, ModelError
 from answerpick.knowledge.base import KnowledgeBase
 from answerpick.knowledge.edits import Report, listed
 from answerpick.records import Skipped
+from answerpick.store.location import locate
+from answerpick.store.opening import holds_nothing
 
 
 def run(
@@ -36,14 +37,16 @@ def run(
         bool, Option("--include-restricted", help="Give every asker the entries that have an access list.")
     ] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Say what would become of the rows, and write nothing.")] = False,
+    ray: Annotated[str | None, Option(metavar="ADDRESS", help="Encode on this Ray cluster: HOST:PORT or auto.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """Create or update a knowledge base from files."""
-    if formats.is_readable(path):
+    if options.names_entries(path):
         raise InputError(
             f"{path} is named like a file of entries. The knowledge base comes first: import faq.kb {path}"
         )
-    is_new = not path.exists()
+    location = locate(path)
+    is_new = holds_nothing(location)
     columns = replace(options.columns(question_column, answer_column, id_column), header=not no_header)
     target = ":memory:" if dry_run and is_new else path
     with Bars() as bars, KnowledgeBase.open(target, create=is_new or not dry_run, progress=bars) as kb:
@@ -57,11 +60,12 @@ def run(
                 sync=sync,
                 include_restricted=include_restricted,
                 dry_run=dry_run,
+                ray=ray,
             )
         except (InputError, ModelError):
-            if is_new and not dry_run and not kb.info().changes:
+            if is_new and isinstance(location, Path) and not dry_run and not kb.info().changes:
                 kb.close()
-                path.unlink()
+                location.unlink()
             raise
     for report in reports:
         if as_json:

@@ -7,12 +7,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from answerpick import formats
 from answerpick.cli.output import Bars
 from answerpick.errors import InputError
 from answerpick.knowledge.base import KnowledgeBase
 from answerpick.records import Columns
+from answerpick.store.location import is_address
 
-Kb = Annotated[Path, Argument(metavar="KB", help="The knowledge base file.")]
+Kb = Annotated[str, Argument(metavar="KB", help="The knowledge base: a file, or a postgresql:// address.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, a line for each record.")]
 EncoderName = Annotated[
     str | None,
@@ -44,8 +46,13 @@ def pairs_of(option: str, given: list[str] | None) -> dict[str, str]:
     return items
 
 
+def names_entries(given: str) -> bool:
+    """Whether an argument is named like a file of entries, rather than a knowledge base."""
+    return not is_address(given) and formats.is_readable(Path(given))
+
+
 @contextmanager
-def opened(path: Path) -> Iterator[KnowledgeBase]:
+def opened(path: str) -> Iterator[KnowledgeBase]:
     """An existing knowledge base, with progress bars."""
     with Bars() as bars, KnowledgeBase.open(path, create=False, progress=bars) as kb:
         yield kb

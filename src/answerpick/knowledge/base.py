@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from answerpick import cache, formats
-from answerpick.errors import InputError
+from answerpick.errors import InputError, StoreError
 from answerpick.evaluation.evaluation import Evaluation
 from answerpick.knowledge import edits, evaluating, writing
 from answerpick.knowledge.advisers import Advisers
@@ -19,18 +19,21 @@ from answerpick.knowledge.asking import Answerer, check_request
 from answerpick.knowledge.checking import Clash, check
 from answerpick.knowledge.desk import Desk
 from answerpick.knowledge.edits import Plan, Report
-from answerpick.knowledge.encoding import choose_encoder
+from answerpick.knowledge.encoding import Batches, choose_encoder, locally
 from answerpick.knowledge.following import Follower
 from answerpick.knowledge.importing import plan_import
 from answerpick.knowledge.labels import checked_examples
 from answerpick.knowledge.learning import learn
+from answerpick.knowledge.spreading import on_ray
 from answerpick.knowledge.verdicts import Learning
 from answerpick.progress import Progress, silent
 from answerpick.records import Columns, Entry, Example, Filter, Hit, Reading, Result, checked_text, checked_texts
 from answerpick.runtime.models import canonical, load_encoder
 from answerpick.search.index import require_keys
-from answerpick.store import Change, Promise, Store
+from answerpick.store import Change, Promise, Store, copying
+from answerpick.store.location import locate
 from answerpick.store.schema import FORMAT
+from answerpick.store.sqlite import Sqlite
 
 _log = logging.getLogger("answerpick")
 _RECOGNISED = Columns()
@@ -68,12 +71,12 @@ class KnowledgeBase:
     def open(
         cls, path: FileName, *, encoder: str | None = None, create: bool = True, progress: Progress = silent
     ) -> Self:
-        """Open a knowledge base file, or with ":memory:" one that is never saved.
+        """Open a knowledge base file, a "postgresql://" address, or with ":memory:" one that is never saved.
 
         `encoder` is a hub name, a folder, "none" for words alone, or "auto" to follow the entries' language. It is
         recorded, so give it only to change it.
         """
-        kb = cls(Store(None if path == ":memory:" else Path(path), create=create), progress)
+        kb = cls(Store(locate(path), create=create), progress)
         if encoder is not None:
             with ExitStack() as on_failure:
                 on_failure.push(kb)
@@ -104,10 +107,11 @@ class KnowledgeBase:
         self.close()
 
     def close(self) -> None:
+        self._follower.settle()
         self._store.database.close()
 
     def __len__(self) -> int:
-        return sum(self._store.sources().values())
+        return self._store.count()
 
     @property
     def promise(self) -> Promise | None:
@@ -134,7 +138,8 @@ class KnowledgeBase:
         # Joined to the stored entries, which know better than a few texts how common each word is.
         columns = self._follower.columns(entries, answerer.encoder)
         index = answerer.index.edited([], columns)
-        allowed = np.arange(len(index.length)) >= len(index.length) - len(columns.length)
+        allowed = np.zeros(index.size, np.bool_)
+        allowed[index.size - len(columns.length) :] = True
         result = replace(answerer, index=index).ask(question, len(entries), allowed, explain)
         ranked = {hit.id for hit in result.hits}
         rest = [Hit(str(place), text, 0.0, text) for place, text in enumerate(given) if str(place) not in ranked]
@@ -193,12 +198,13 @@ class KnowledgeBase:
         sync: bool = False,
         include_restricted: bool = False,
         dry_run: bool = False,
+        ray: str | None = None,
     ) -> list[Report]:
         """Add or update files' entries in one change, and report on each file.
 
         A file changes only what came from it, or from the sources that it `replaces`. With `sync`, such entries that it
         no longer has are removed. `include_restricted` gives every asker the entries that have an access list.
-        A `dry_run` gives the same reports, and changes nothing.
+        A `dry_run` gives the same reports, and changes nothing. `ray` is the address of a Ray cluster to encode on.
         """
         if isinstance(paths, str | PathLike):
             raise InputError("import_files takes a list of files: kb.import_files([path]).")
@@ -210,8 +216,9 @@ class KnowledgeBase:
 
         if dry_run:
             return writing.preview(self._store, planner, encoder)
-        reports = self._apply(planner, encoder)
-        self.answerer()  # Index now, so that the next question does not wait.
+        reports = self._apply(planner, encoder, locally if ray is None else on_ray(ray))
+        with suppress(StoreError):  # The import stands, whatever becomes of the store now.
+            self.answerer()  # Index now, so that the next question does not wait.
         return reports
 
     def remove(self, ids: Iterable[str], *, forget: bool = False) -> Report:
@@ -251,6 +258,13 @@ class KnowledgeBase:
             _log.warning("%s", note)
         return written.count
 
+    def copy(self, target: FileName, *, replace: bool = False) -> int:
+        """Write everything, history and learning too, to another file or address, and return how many entries.
+
+        Others may edit meanwhile: the copy is of one moment. Only `replace` overwrites a knowledge base.
+        """
+        return copying.copy(self._store.database, locate(target), replace=replace, progress=self._progress)
+
     def info(self) -> Info:
         with self._store.reading():
             settings, sources, changes = self._store.head().settings, self._store.sources(), self._store.log(10)
@@ -275,13 +289,13 @@ class KnowledgeBase:
         self._own_store()
         return Desk(self._store, self._follower)
 
-    def _apply(self, planner: Callable[[], Plan], encoder: str | None) -> list[Report]:
+    def _apply(self, planner: Callable[[], Plan], encoder: str | None, encode: Batches = locally) -> list[Report]:
         self._own_store()
-        return writing.apply(self._store, planner, encoder, self._progress)
+        return writing.apply(self._store, planner, encoder, self._progress, encode)
 
     def _own_store(self) -> None:
         """A file's cached store must go on matching the file, so edits go to a copy."""
-        if self._mirrors_a_file:
+        if self._mirrors_a_file and isinstance(self._store.database, Sqlite):
             self._store.database.detach()
             self._mirrors_a_file = False
 

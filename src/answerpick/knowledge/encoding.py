@@ -1,7 +1,7 @@
 """Chooses a knowledge base's encoder, and encodes only the rows whose vectors the store lacks."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from answerpick.progress import Progress
@@ -37,33 +37,46 @@ def choose_encoder(store: Store, settings: Settings, requested: str | None, adde
     return replace(settings, encoder=models.ENGLISH if is_english(counts) else models.MULTILINGUAL)
 
 
+Batches = Callable[[Encoder, Iterable[Sequence[Row]]], Iterator[list[Bytes]]]
+"""Gives each batch's vectors, in order."""
+
+
+def locally(encoder: Encoder, batches: Iterable[Sequence[Row]]) -> Iterator[list[Bytes]]:
+    return (row_vectors.encode(batch, encoder) for batch in batches)
+
+
 def vectors_for(store: Store, encoder: Encoder, rows: Sequence[Row], progress: Progress) -> Bytes:
     """The rows' vectors, encoding any that are missing. Nothing is written."""
     digests = [row.digest() for row in rows]
     found = store.vectors(encoder.fingerprint, digests)
-    found |= _encode(encoder, rows, found, progress, None)
+    missing = {digest: row for digest, row in zip(digests, rows, strict=True) if digest not in found}
+    for vectors in _encoded(encoder, missing, progress, locally):
+        found |= vectors
     return row_vectors.stack([found[digest] for digest in digests])
 
 
-def encode_missing(store: Store, encoder: Encoder, rows: Sequence[Row], progress: Progress) -> dict[bytes, bytes]:
-    """Encode and store in batches. The last batch is returned unstored, to go in the caller's transaction."""
-    found = store.vectors(encoder.fingerprint, [row.digest() for row in rows])
-    return _encode(encoder, rows, found, progress, store)
-
-
-def _encode(
-    encoder: Encoder, rows: Sequence[Row], found: dict[bytes, bytes], progress: Progress, store: Store | None
+def encode_missing(
+    store: Store, encoder: Encoder, rows: Sequence[Row], progress: Progress, encode: Batches = locally
 ) -> dict[bytes, bytes]:
-    missing = [row for row in dict.fromkeys(rows) if row.digest() not in found]
-    vectors: dict[bytes, bytes] = {}
-    for start in range(0, len(missing), _BATCH):
-        if store and vectors:
-            store.put_vectors(encoder.fingerprint, vectors)
-            vectors = {}
-        progress("Encoding", start, len(missing))
-        batch = missing[start : start + _BATCH]
-        for row, vector in zip(batch, row_vectors.encode(batch, encoder), strict=True):
-            vectors[row.digest()] = vector.tobytes()
-    if missing:
-        progress("Encoding", len(missing), len(missing))
-    return vectors
+    """Encode and store in batches. The last batch is returned unstored, to go in the caller's transaction."""
+    missing = {row.digest(): row for row in rows}
+    for digest in store.has_vectors(encoder.fingerprint, sorted(missing)):
+        del missing[digest]
+    last: dict[bytes, bytes] = {}
+    for number, last in enumerate(_encoded(encoder, missing, progress, encode), 1):
+        if number * _BATCH < len(missing):
+            store.put_vectors(encoder.fingerprint, last)
+    return last
+
+
+def _encoded(
+    encoder: Encoder, rows: dict[bytes, Row], progress: Progress, encode: Batches
+) -> Iterator[dict[bytes, bytes]]:
+    if not rows:
+        return
+    digests, starts = list(rows), range(0, len(rows), _BATCH)
+    progress("Encoding", 0, len(rows))
+    batches = ([rows[digest] for digest in digests[start : start + _BATCH]] for start in starts)
+    for start, vectors in zip(starts, encode(encoder, batches), strict=True):
+        yield {digest: v.tobytes() for digest, v in zip(digests[start : start + _BATCH], vectors, strict=True)}
+        progress("Encoding", start + len(vectors), len(rows))

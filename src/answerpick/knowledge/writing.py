@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from answerpick.knowledge.edits import Plan, Report, require_known
-from answerpick.knowledge.encoding import choose_encoder, encode_missing
+from answerpick.knowledge.encoding import Batches, choose_encoder, encode_missing, locally
 from answerpick.progress import Progress
 from answerpick.records import Entry
 from answerpick.runtime import models
@@ -21,14 +21,16 @@ class _Ready:
     vectors: dict[bytes, bytes]
 
 
-def apply(store: Store, planner: Callable[[], Plan], encoder: str | None, progress: Progress) -> list[Report]:
+def apply(
+    store: Store, planner: Callable[[], Plan], encoder: str | None, progress: Progress, encode: Batches = locally
+) -> list[Report]:
     """Commit what `planner` decides, with `encoder` if one is requested. An edit that changes nothing is not logged."""
-    ready = _prepare(store, planner, encoder, progress)
+    ready = _prepare(store, planner, encoder, progress, encode)
     if ready.plan.edits or ready.settings != ready.head.settings:
         with store.writing():
             store.put_vectors(ready.settings.fingerprint, ready.vectors)
             if store.head() != ready.head:  # Someone else wrote meanwhile. Most of the encoding still holds.
-                ready = _prepare(store, planner, encoder, progress)
+                ready = _prepare(store, planner, encoder, progress, locally)
                 store.put_vectors(ready.settings.fingerprint, ready.vectors)
             store.commit(ready.plan.summary, ready.plan.edits, ready.settings)
     return _reports(ready.plan, ready.head.settings, ready.settings)
@@ -90,7 +92,9 @@ def _news(before: Settings, after: Settings) -> list[str]:
     return notes
 
 
-def _prepare(store: Store, planner: Callable[[], Plan], requested: str | None, progress: Progress) -> _Ready:
+def _prepare(
+    store: Store, planner: Callable[[], Plan], requested: str | None, progress: Progress, encode: Batches
+) -> _Ready:
     with store.reading():
         head, plan = store.head(), planner()
         entries, settings = _written(plan), _aged(head.settings, plan)
@@ -105,4 +109,4 @@ def _prepare(store: Store, planner: Callable[[], Plan], requested: str | None, p
     if encoder is None:
         return _Ready(head, plan, settings, {})
     rows = [row for entry in entries for row in rows_of(entry, encoder)]
-    return _Ready(head, plan, settings, encode_missing(store, encoder, rows, progress))
+    return _Ready(head, plan, settings, encode_missing(store, encoder, rows, progress, encode))

@@ -31,53 +31,53 @@ class Search:
         self._weights[(query.terms & 1) == 1] *= _FUNCTION_WORD_WEIGHT
 
         words = self._lexical_scores(found)
-        words[index.wording == np.uint64(query.wording)] += 1
+        words[index.worded(query.wording)] += 1
         self._rough = words
         self._probe = vectors.Probe(query.vector, encoder) if encoder and query.vector is not None else None
         if self._probe:
             signs = vectors.signs(self._probe.vector[None])
-            distances = np.concatenate([part.scanner.distances(signs) for part in index.segments])
+            distances = np.concatenate([part.cells.scanner.distances(signs) for part in index.segments])
             self._rough = words - distances * np.float32(
                 _COSINE_PER_SIGN / len(self._probe.vector) / (1 - self._unrelated)
             )
         rows = self._shortlist()
         scores = words[rows]
         if self._probe:
-            scores += self._probe.cosines(index.vectors(rows), index.scales[rows])
+            scores += self._probe.cosines(index.vectors(rows), index.take("scales", rows))
         self._entries, self._scores = _best_rows(index, rows, scores)
 
     def candidates(self) -> Candidates:
         """The best entries, with everything that features need."""
         index, query = self._index, self._query
         entries = _leaders(index, self._entries, self._scores, CANDIDATES)
-        sizes = index.row_counts[entries]
+        sizes = index.take("row_counts", entries)
         if sizes.sum() > _MOST_ROWS:
             entries = entries[: max(_FEWEST_CANDIDATES, int(sizes.cumsum().searchsorted(_MOST_ROWS)))]
             sizes = sizes[: len(entries)]
-        rows, owner = spans(index.first_row[entries], sizes), np.arange(len(entries)).repeat(sizes)
+        rows, owner = spans(index.take("first_row", entries), sizes), np.arange(len(entries)).repeat(sizes)
         if self._allowed is not None:
             rows, owner = rows[self._allowed[rows]], owner[self._allowed[rows]]
-        length, text = index.length[rows], index.text(rows)
+        length, passage, text = index.take("length", rows), index.take("passage", rows), index.text(rows)
         counts, first = lexical.matches(query, text, length)
-        row_vectors, scales = index.vectors(rows), index.scales[rows]
+        row_vectors, scales = index.vectors(rows), index.take("scales", rows)
         return Candidates(
             entries=entries,
-            keys=index.keys[entries],
-            digests=index.digests[entries],
-            answer_keys=index.answer_keys[entries],
+            keys=index.take("keys", entries),
+            digests=index.take("digests", entries),
+            answer_keys=index.take("answer_keys", entries),
             weights=self._weights,
             seen=self._frequencies > 0,
             rows=rows,
             owner=owner,
-            passage=index.passage[rows],
-            wording=index.wording[rows],
-            negated=index.negated[rows],
-            shapes=index.shapes[rows],
+            passage=passage,
+            wording=index.take("wording", rows),
+            negated=index.take("negated", rows),
+            shapes=index.take("shapes", rows),
             length=length,
-            content=index.content[rows],
+            content=index.take("content", rows),
             text=text,
             counts=counts,
-            bm25=lexical.saturate(counts, index.damping[rows, None]),
+            bm25=lexical.saturate(counts, index.damping(length, passage)[:, None]),
             first=first,
             cosine=self._probe.cosines(row_vectors, scales) if self._probe else np.zeros(len(rows), np.float32),
             vectors=row_vectors,
@@ -124,7 +124,7 @@ def plain_bm25(index: Index, query: Query, count: int) -> tuple[Ints, Floats]:
 
 def _best_rows(index: Index, rows: Ints, scores: Floats) -> tuple[Ints, Floats]:
     """The entries of these ascending rows, and each one's best score."""
-    owners = index.owner.take(rows)
+    owners = index.take("owner", rows)
     starts = runs(owners)[:-1]
     return owners[starts].astype(np.intp), np.maximum.reduceat(scores, starts)
 
@@ -133,7 +133,7 @@ def _leaders(index: Index, entries: Ints, scores: Floats, count: int) -> Ints:
     """The best entries in order. Ties go by a hash of the id, which is the same in every index."""
     best = _highest(scores, count)
     entries = entries[best]
-    return entries[np.lexsort((index.keys[entries], -scores[best]))[:count]]
+    return entries[np.lexsort((index.take("keys", entries), -scores[best]))[:count]]
 
 
 def _highest(scores: Floats, count: int) -> Ints:

@@ -1,26 +1,27 @@
-"""A set of entries as flat arrays, which can be joined to another set, saved and memory-mapped."""
+"""A set of entries as flat arrays, which can be joined to another set and memory-mapped."""
 
 import json
 from array import array
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from answerpick.candidates import Flags, Floats, Keys
+from answerpick.candidates import Flags, Floats, Ints, Keys
 from answerpick.records import Entry
 from answerpick.runtime.encoder import Encoder
 from answerpick.search import vectors as quantised
+from answerpick.search.cells import Cells
 from answerpick.search.lexical import Postings
 from answerpick.search.rows import Row, rows_of
 from answerpick.text import terms
 from answerpick.text.shapes import shape
 
 Counts = NDArray[np.int32]
+_BLOCK = 20_000
 
 
 class Record(NamedTuple):
@@ -37,7 +38,7 @@ class Record(NamedTuple):
         return json.dumps([entry.id, entry.answer, entry.metadata, texts], ensure_ascii=False).encode()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Columns:
     """Arrays that hold sizes and never offsets, so that joining two sets is concatenating each."""
 
@@ -66,8 +67,8 @@ class Columns:
     def of(
         cls,
         entries: Sequence[Entry],
-        encoder: Encoder | None,
-        vectors_of: Callable[[Encoder, list[Row]], quantised.Bytes],
+        encoder: Encoder | None = None,
+        vectors_of: Callable[[Encoder, list[Row]], quantised.Bytes] | None = None,
     ) -> "Columns":
         grouped = [rows_of(entry, encoder) for entry in entries]
         rows = [row for group in grouped for row in group]
@@ -82,7 +83,7 @@ class Columns:
             negated.append(not terms.NEGATION_TERMS.isdisjoint(sequence))
         flat, lengths = np.array(text, np.uint32), np.array(length, np.int32)
         function_words = np.add.reduceat(flat & 1, (lengths + 1).cumsum() - lengths - 1, dtype=np.int32)
-        vectors = vectors_of(encoder, rows) if encoder and rows else np.zeros((len(rows), 0), np.int8)
+        vectors = vectors_of(encoder, rows) if encoder and vectors_of and rows else np.zeros((len(rows), 0), np.int8)
         tags = [tags_of(entry.metadata) for entry in entries]
         records = [Record.encode(entry, group) for entry, group in zip(entries, grouped, strict=True)]
         return cls(
@@ -107,8 +108,66 @@ class Columns:
             records=np.frombuffer(b"".join(records), np.uint8),
         )
 
-    def joined(self, other: "Columns") -> "Columns":
-        return Columns(**{name: np.concatenate([mine, getattr(other, name)]) for name, mine in _arrays(self).items()})
+    @classmethod
+    def joined(cls, parts: Sequence["Columns"]) -> "Columns":
+        filled = [vars(part) for part in parts if len(part.keys)] or [vars(cls.of([]))]
+        return cls(**{name: np.concatenate([part[name] for part in filled]) for name in filled[0]})
+
+    def chosen(self, entries: Flags) -> Iterator["Columns"]:
+        """The marked entries, a block at a time."""
+        row = tag = byte = term = 0
+        for start in range(0, len(entries), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            kept = entries[block]
+            rows, tags, records = (kept.repeat(n[block]) for n in (self.row_counts, self.tag_counts, self.record_sizes))
+            text = rows.repeat(self.length[row : row + len(rows)] + 1)
+            marks = dict.fromkeys(_OF_AN_ENTRY, (start, kept)) | dict.fromkeys(_OF_A_ROW, (row, rows))
+            marks |= {"tags": (tag, tags), "text": (term, text), "records": (byte, records)}
+            yield Columns(**{name: getattr(self, name)[at : at + len(of)][of] for name, (at, of) in marks.items()})
+            row, tag, byte, term = row + len(rows), tag + len(tags), byte + len(records), term + len(text)
+
+
+_NAMES = [field.name for field in fields(Columns)]
+_OF_AN_ENTRY, _OF_A_ROW = _NAMES[: _NAMES.index("passage")], _NAMES[_NAMES.index("passage") : _NAMES.index("tags")]
+
+
+@dataclass(frozen=True)
+class Places:
+    """Where things are. Entries and rows are numbered on from the base segment's; offsets are the segment's own."""
+
+    first_row: Ints  # (entries,)
+    record_starts: Ints  # (entries,)
+    owner: Counts  # (rows,)
+    text_starts: Ints  # (rows,)
+    totals: Ints  # as `totals_of` gives
+
+    @classmethod
+    def of(cls, columns: Columns, entries_before: int, rows_before: int) -> "Places":
+        entries = np.arange(entries_before, entries_before + len(columns.keys), dtype=np.int32)
+        return cls(
+            first_row=_starts(columns.row_counts) + rows_before,
+            record_starts=_starts(columns.record_sizes),
+            owner=entries.repeat(columns.row_counts),
+            text_starts=_starts(columns.length + 1),
+            totals=totals_of(columns.length, columns.passage),
+        )
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """Finds the places that have a key, without reading the others."""
+
+    keys: Keys  # sorted
+    places: Counts
+
+    @classmethod
+    def of(cls, keys: Keys, places: Counts) -> "Lookup":
+        order = keys.argsort(kind="stable")
+        return cls(keys[order], places[order])
+
+    def find(self, key: int) -> Counts:
+        wanted = np.uint64(key)
+        return self.places[self.keys.searchsorted(wanted) : self.keys.searchsorted(wanted, "right")]
 
 
 @dataclass(frozen=True)
@@ -116,33 +175,35 @@ class Segment:
     """Columns, and what makes them quick to search."""
 
     columns: Columns
+    places: Places
     postings: Postings
-    signs: quantised.Signs
+    rows_by_wording: Lookup
+    entries_by_tag: Lookup
+    cells: Cells
 
     @classmethod
-    def of(cls, columns: Columns, first_row: int = 0) -> "Segment":
-        return cls(columns, Postings.of(columns.text, columns.length, first_row), quantised.signs(columns.vectors))
+    def of(cls, columns: Columns, base: "Segment | None" = None) -> "Segment":
+        """A base segment, or with `base` the one that follows it."""
+        entry, row = (len(base.columns.keys), len(base.columns.length)) if base else (0, 0)
+        entries = np.arange(entry, entry + len(columns.keys), dtype=np.int32)
+        return cls(
+            columns,
+            Places.of(columns, entry, row),
+            Postings.of(columns.text, columns.length, columns.passage, row),
+            Lookup.of(columns.wording, np.arange(row, row + len(columns.length), dtype=np.int32)),
+            Lookup.of(columns.tags, entries.repeat(columns.tag_counts)),
+            Cells.whole(columns.vectors) if base else Cells.of(columns.vectors, columns.wording),
+        )
 
     @cached_property
-    def scanner(self) -> quantised.SignScanner:
-        return quantised.SignScanner(self.signs)
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """Those with a value for each entry, row or term, by name."""
+        return vars(self.columns) | vars(self.places)
 
-    def save(self, folder: Path) -> None:
-        for name, values in {**_arrays(self.columns), **_arrays(self.postings), "signs": self.signs}.items():
-            np.save(folder / f"{name}.npy", values)
 
-    @classmethod
-    def load(cls, folder: Path) -> "Segment":
-        """Raises OSError, EOFError or ValueError if a file is missing or cut short."""
-
-        def mapped(name: str) -> Any:
-            return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
-
-        return cls(
-            Columns(*(mapped(field.name) for field in fields(Columns))),
-            Postings(*(mapped(field.name) for field in fields(Postings))),
-            mapped("signs"),
-        )
+def totals_of(length: Counts, passage: Flags) -> Ints:
+    """How many phrasings and passages there are, and how many terms each kind has: (2, 2)."""
+    return np.array([np.bincount(passage, minlength=2), np.bincount(passage, length, 2)], np.intp)
 
 
 def tags_of(metadata: Mapping[str, str]) -> list[int]:
@@ -150,5 +211,6 @@ def tags_of(metadata: Mapping[str, str]) -> list[int]:
     return [terms.key(json.dumps(item[:size])) for item in metadata.items() for size in (1, 2)]
 
 
-def _arrays(record: Columns | Postings) -> dict[str, Any]:
-    return {field.name: getattr(record, field.name) for field in fields(record)}
+def _starts(sizes: Counts) -> Ints:
+    result: Ints = sizes.cumsum(dtype=np.intp) - sizes
+    return result

@@ -1,4 +1,7 @@
-"""The tables. A format's number is the count of migrations that it has had; add one, and never edit one."""
+"""The tables. A format's number is the count of migrations that it has had; add one, and never edit one.
+
+Each statement must suit both SQLite and PostgreSQL, where BLOB is read as BYTEA.
+"""
 
 MIGRATIONS = [
     [
@@ -21,3 +24,4 @@ MIGRATIONS = [
     ],
 ]
 FORMAT = len(MIGRATIONS)
+TABLES = ("meta", "entries", "changes", "history", "vectors", "models")

@@ -1,15 +1,16 @@
 """The store's logic: entries, a numbered log of changes, and vectors."""
 
+import hashlib
 import json
 import secrets
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import asdict
 from datetime import UTC, datetime
-from pathlib import Path
 
 from answerpick.errors import StoreError
-from answerpick.store.database import Database
+from answerpick.store.location import Location
+from answerpick.store.opening import connect
 from answerpick.store.rows import Change, Kind, Settings, Stored
 from answerpick.text.language import language_of
 
@@ -20,9 +21,14 @@ _START = Change(0, "", "", "edit", "", Settings())
 class Store:
     """Reads are each consistent; wrap several in `reading()`. `commit`, `undo` and `forget` are each atomic."""
 
-    def __init__(self, path: Path | None, *, create: bool) -> None:
-        self.database = Database(path, create=create)
-        self.name = str(self.remark("name"))
+    def __init__(self, location: Location, *, create: bool) -> None:
+        self.database = connect(location, create=create)
+        try:
+            self.database.migrate(create=create)
+            self.name = str(self.remark("name"))
+        except BaseException:
+            self.database.close()
+            raise
 
     def reading(self) -> AbstractContextManager[None]:
         return self.database.transaction(write=False)
@@ -36,13 +42,23 @@ class Store:
         rows = self.database.query(f"SELECT body FROM entries {where} ORDER BY position", *values)
         return [self._stored(body) for (body,) in rows]
 
+    def pages(self, size: int) -> Iterator[list[Stored]]:
+        """All entries in order, each page read by itself so that writers can get in between."""
+        last, sql = 0, "SELECT position, body FROM entries WHERE position > ? ORDER BY position LIMIT ?"
+        while rows := self.database.query(sql, last, size):
+            last = rows[-1][0]
+            yield [self._stored(body) for _, body in rows]
+
+    def count(self) -> int:
+        return int(self.database.query("SELECT count(*) FROM entries")[0][0])
+
     def get(self, ids: Sequence[str]) -> dict[str, Stored]:
         """Those of `ids` that exist."""
         rows = self.database.query_keys("SELECT id, body FROM entries WHERE id IN ({keys})", ids)
         return {id: self._stored(body) for id, body in rows}
 
     def sources(self) -> dict[str, int]:
-        return dict(self.database.query("SELECT source, count(*) FROM entries GROUP BY source"))
+        return dict(sorted(self.database.query("SELECT source, count(*) FROM entries GROUP BY source")))
 
     def languages(self) -> dict[str, int]:
         return dict(self.database.query("SELECT language, count(*) FROM entries GROUP BY language"))
@@ -67,10 +83,10 @@ class Store:
     def touched_since(self, number: int, token: str) -> list[str] | None:
         """The ids that later changes touched. None if that state is not in this store's past, or was forgotten."""
         with self.reading():
-            known = self._changes("WHERE number = ? AND token = ?", number, token)
+            known = self._changes("WHERE number = ? AND token = ?", number, token) or not (number or self.head().number)
             if not known or self._changes("WHERE number > ? AND kind = 'forget'", number):
                 return None
-            return list({id for (id,) in self.database.query("SELECT id FROM history WHERE change > ?", number)})
+            return sorted({id for (id,) in self.database.query("SELECT id FROM history WHERE change > ?", number)})
 
     def commit(self, summary: str, edits: Mapping[str, Stored | None], settings: Settings) -> None:
         """Log one change that writes each id's new value; None removes the entry."""
@@ -105,19 +121,23 @@ class Store:
         ]
 
     def forget(self, summary: str, ids: Sequence[str], kept: Container[bytes], settings: Settings) -> None:
-        """Erase entries, their history, every model, and all vectors but those `kept`. Freed space is zeroed."""
+        """Erase entries, their history, every model, and all vectors but those `kept`. SQLite zeroes the space."""
         with self.writing():
             self._log("forget", summary, settings)
-            self.database.run_many("DELETE FROM entries WHERE id = ?", [(id,) for id in ids])
-            list(self.database.query_keys("DELETE FROM history WHERE id IN ({keys})", ids))
+            self._delete("entries", "id", ids)
+            self._delete("history", "id", ids)
             self.database.query("DELETE FROM models")
-            unused = [row for row in self.database.query("SELECT digest FROM vectors") if row[0] not in kept]
-            self.database.run_many("DELETE FROM vectors WHERE digest = ?", unused)
+            digests = self.database.query("SELECT digest FROM vectors")
+            self._delete("vectors", "digest", [digest for (digest,) in digests if digest not in kept])
 
     def vectors(self, model: str, digests: Sequence[bytes]) -> dict[bytes, bytes]:
         """Those of the texts' vectors that are stored."""
         sql = "SELECT digest, vector FROM vectors WHERE model = ? AND digest IN ({keys})"
         return dict(self.database.query_keys(sql, digests, model))
+
+    def has_vectors(self, model: str, digests: Sequence[bytes]) -> set[bytes]:
+        sql = "SELECT digest FROM vectors WHERE model = ? AND digest IN ({keys})"
+        return {digest for (digest,) in self.database.query_keys(sql, digests, model)}
 
     def put_vectors(self, model: str, vectors: Mapping[bytes, bytes]) -> None:
         with self.writing():
@@ -128,11 +148,20 @@ class Store:
 
     def model(self, name: str) -> bytes:
         for (body,) in self.database.query("SELECT body FROM models WHERE name = ?", name):
-            return bytes(body)
-        raise self.database.damaged()
+            if _checksum(body) == name:
+                return bytes(body)
+        raise StoreError(
+            f"The learned model in {self.database.shown} is damaged. Undo the learning, or restore a backup."
+        )
 
-    def put_model(self, name: str, body: bytes) -> None:
-        self.database.query("INSERT INTO models VALUES (?, ?) ON CONFLICT DO NOTHING", name, body)
+    def put_model(self, body: bytes) -> str:
+        """Store a learned model, and return its name, which is its checksum."""
+        sql = "INSERT INTO models VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET body = excluded.body"
+        self.database.query(sql, name := _checksum(body), body)
+        return name
+
+    def _delete(self, table: str, column: str, keys: Sequence[object]) -> None:
+        list(self.database.query_keys(f"DELETE FROM {table} WHERE {column} IN ({{keys}})", keys))
 
     def _log(self, kind: Kind, summary: str, settings: Settings) -> int:
         number = self.head().number + 1
@@ -144,15 +173,14 @@ class Store:
     def _write(self, change: int, edits: Mapping[str, Stored | None], positions: Mapping[str, int]) -> None:
         rows = self.database.query_keys("SELECT id, position, body FROM entries WHERE id IN ({keys})", list(edits))
         old = {id: (position, body) for id, position, body in rows}
-        self.database.run_many(
-            "INSERT INTO history VALUES (?, ?, ?, ?)", [(change, id, *old.get(id, (None, None))) for id in edits]
-        )
-        self.database.run_many("DELETE FROM entries WHERE id = ?", [(id,) for id in old])
+        self.database.insert("history", 4, ((change, id, *old.get(id, (None, None))) for id in edits))
+        self._delete("entries", "id", list(old))
         [(last,)] = self.database.query("SELECT coalesce(max(position), 0) FROM entries")
         kept = {**positions, **{id: position for id, (position, _) in old.items()}}
         last = max([last, *(position or 0 for position in kept.values())])
-        self.database.run_many(
-            "INSERT INTO entries VALUES (?, ?, ?, ?, ?)",
+        self.database.insert(
+            "entries",
+            5,
             (
                 (id, kept.get(id) or next_free, stored.source, language_of(stored.entry), stored.to_json())
                 for next_free, (id, stored) in enumerate(edits.items(), last + 1)
@@ -172,3 +200,7 @@ class Store:
             return Stored.from_json(body)
         except (ValueError, TypeError, KeyError) as error:
             raise self.database.damaged() from error
+
+
+def _checksum(body: bytes) -> str:
+    return hashlib.sha256(body).hexdigest()[:24]
