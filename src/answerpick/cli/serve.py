@@ -52,7 +52,7 @@ def run(
 
     models = {"duplicates": duplicates_model, "replies": replies_model, "threads": threads_model}
     settings = Settings(
-        str(path),
+        path,
         host,
         port,
         workers,

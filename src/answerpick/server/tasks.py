@@ -59,7 +59,7 @@ _TASKS: dict[str, Callable[..., dict[str, Any]]] = {"learn": learn, "measure": m
 def main() -> None:
     channel = parent()
     if hasattr(os, "nice"):
-        os.nice(10)
+        os.nice(5)
     with suppress(EOFError):
         location, name, arguments = channel.receive()
         threading.Thread(target=_end_with_parent, args=(channel,), daemon=True).start()

@@ -28,7 +28,7 @@ class Pairs(Body):
 
 class Grouping(Body):
     questions: Questions
-    threshold: float = Field(0.5, gt=0, lt=1)
+    threshold: float = Field(0.7, gt=0, lt=1)
 
 
 class Matches(BaseModel):
