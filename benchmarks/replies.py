@@ -28,7 +28,8 @@ from benchmarks.threads import split as forum_split
 
 SHOWN = ("recall@1 in 10", "recall@2 in 10", "recall@5 in 10", "recall@1 in 2")
 PRESETS = [name for name in neural.PRESETS if name.startswith("dual-")]
-TABLE_MINUTES = 1.5
+# Shorter texts and smaller batches than the presets', or the dearest would take only a few dozen steps.
+TABLE = {"minutes": 1.5, "max_tokens": 48, "batch": 64, "epochs": 100}
 BEST_PRESET = ("dual-mean", {"minutes": 3})
 TRANSFORMER = {"minutes": 15, "mined": 0, "max_tokens": 80, "rate": 1e-4, "batch": 64}
 BANK, ROWS = 30_000, 1_000_000
@@ -131,7 +132,7 @@ def trained(preset: str, options: dict, arguments: Namespace) -> list:
 
 
 def table(arguments: Namespace) -> list:
-    runs = [trained(preset, {"minutes": TABLE_MINUTES, "epochs": 100}, arguments) for preset in PRESETS]
+    runs = [trained(preset, TABLE, arguments) for preset in PRESETS]
     return [runs[0][0], *(run[1] for run in runs)]
 
 

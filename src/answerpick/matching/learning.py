@@ -108,16 +108,19 @@ def learn_classes(
     start: Classifier,
     random: np.random.Generator,
     progress: Progress,
+    decay: float = 0.0,
 ) -> tuple[list[Any], Classifier, Floats]:
     """The same for items that each belong to a class. An item of weight 0 teaches only the stages.
 
+    `decay` holds the classifier to its start however much data there is, for labels that are noisy.
     Returns the stages' models, the classifier, and the held-out probabilities of the items that have weight.
     """
     cross_fit = _CrossFit(len(stages) + 1, progress)
     models, values = cross_fit.stages(stages, folds, items.values, random)
     judged = items.weight > 0
     lists = start.lists(Items(values[judged], items.labels[judged], items.weight[judged]))
-    capacity = _capacity(lists.values.reshape(-1, lists.values.shape[2]), len(lists.values), _CAUTION_WITH_CLASSES)
+    caution = max(_CAUTION_WITH_CLASSES, decay * len(lists.values))
+    capacity = _capacity(lists.values.reshape(-1, lists.values.shape[2]), len(lists.values), caution)
     scorer, probabilities = cross_fit(
         folds[judged],
         lambda training: fit_order(lists[training], start.scorer, capacity, random),

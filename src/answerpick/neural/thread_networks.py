@@ -34,10 +34,25 @@ class Arc2(PairNetwork):
         self.vector = nn.Linear(filters * cells**2, recipe.hidden)
         self.cell = layers.recurrent(recipe.cell, recipe.hidden, recipe.hidden) if recipe.cell != "none" else None
         self.output = nn.Linear(recipe.hidden, len(LABELS))
+        self._start_shallow()
+
+    @torch.no_grad()
+    def _start_shallow(self) -> None:
+        """It starts as plain pooling of the comment's rarer windows. From random weights the stack hardly learns."""
+        self.question.weight *= 0.2
+        self.question.bias -= 0.7
+        for convolution in self.convolutions:
+            weight = convolution.get_parameter("weight")
+            weight *= 0.2
+            weight[:, :, 0, 0] += torch.eye(len(weight))
+        if self.cell and self.is_sigmoid:
+            self.cell.get_parameter("weight_hh_l0").mul_(0.3)
+            self.cell.get_parameter("weight_ih_l0").add_(torch.eye(self.cell.hidden_size))
+            self.output.weight *= 3
 
     def forward(self, ids: Tensor, second: Tensor, mask: Tensor) -> Tensor:
         ids, mask = sides(ids, second, mask, self.length, trim=False)
-        spans = windows(self.dropout(self.embedding(ids)) * mask[..., None], _WINDOW)
+        spans = windows(self.embedding(ids) * self.dropout(mask[..., None].float()), _WINDOW)  # It drops whole tokens.
         # A cell is ReLU(question's window + comment's window), so the 2x2 maximum can be taken on each side first.
         question, comment = (
             layer(spans[n]).masked_fill(~mask[n, ..., None], -1e4).unflatten(1, (self.length // 2, 2)).amax(dim=2)
@@ -47,10 +62,8 @@ class Arc2(PairNetwork):
         for depth, convolution in enumerate(self.convolutions, 1):
             rows, columns = mask[:, :, :: 1 << depth]
             # Padding stays zero throughout.
-            grid = convolution(functional.pad(grid, (0, 1, 0, 1))).relu() * (
-                rows[:, None, :, None] & columns[:, None, None]
-            )
-            grid = functional.max_pool2d(grid, 2)
+            real = rows[:, None, :, None] & columns[:, None, None]
+            grid = functional.max_pool2d(convolution(functional.pad(grid, (0, 1, 0, 1))).where(real, 0), 2).relu()
         result: Tensor = self.vector(self.dropout(grid.flatten(1))).relu()
         return result
 

@@ -20,7 +20,7 @@ from answerpick.search.neighbours import nearest
 from answerpick.text import terms
 
 SURE = 0.7
-"""A wrong merge hides a question, and costs more than a missed one, so joining asks for more than a likely duplicate."""
+"""A wrong merge costs more than a missed one, so joining asks for more than a likely duplicate."""
 
 _NEIGHBOURS = 6
 # Less alike than this, a pair is not worth judging. A model may have learned likenesses that the encoder misses.

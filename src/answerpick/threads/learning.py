@@ -28,6 +28,7 @@ from answerpick.threads.labelling import scores
 
 _FEWEST_COMMENTS, _FEWEST_THREADS, _MOST_THREADS, _FEWEST_STANCES = 60, 10, 20_000, 60
 _STAGE = Plan(128, Schedule(rate=0.02, passes=3, batch=256, fewest_steps=30), dropout=0.5)
+_DECAY = 0.003
 _STAGE_NAMES = tuple(f"stage {number}" for number in range(8))
 
 
@@ -77,6 +78,7 @@ def learn(threads: Iterable[Thread], out: Folder, *, seed: int = 0, progress: Pr
         start,
         random,
         progress,
+        _DECAY,
     )
     leaning, after = _leaning(held_out, labels[known]), before.copy()
     after[known] = held_out
