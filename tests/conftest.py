@@ -1,4 +1,5 @@
 import sys
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,6 +45,13 @@ def build(tmp_path):
     yield build
     for kb in opened:
         kb.close()
+
+
+@pytest.fixture
+def new_place(tmp_path):
+    """Gives a place for a knowledge base that no one has used. The system tests put it in PostgreSQL."""
+    numbers = count()
+    return lambda: str(tmp_path / f"place-{next(numbers)}.kb")
 
 
 @pytest.fixture
