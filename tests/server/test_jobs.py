@@ -1,8 +1,13 @@
+import asyncio
+
+import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from answerpick import Entry, duplicates, replies, threads
 from answerpick.knowledge.asking import MAX_QUESTION
+from answerpick.server import gate
+from answerpick.server.access import door_of
 from answerpick.server.settings import MAX_BATCH, MAX_BODY
 from tests.server.calls import ask, ok
 
@@ -95,6 +100,23 @@ def test_a_large_body_is_refused_whether_or_not_it_declares_its_length(asker):
     assert asker.post("/v1/ask", content=body).status_code == 200
     assert asker.post("/v1/ask", content=body + b" ").status_code == 413
     assert asker.post("/v1/ask", content=iter([body, b" "])).status_code == 413
+
+
+def test_bodies_that_never_end_are_cut_off_and_do_not_pile_up(asker, monkeypatch):
+    async def stalled():
+        yield b"{"
+        await asyncio.Event().wait()
+
+    async def send(count):
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(asker.app), base_url="http://localhost") as client:
+            return await asyncio.gather(*(client.post("/v1/rank", content=stalled()) for _ in range(count)))
+
+    room = door_of("/v1/rank").most_in_hand
+    with monkeypatch.context() as patch:
+        patch.setattr(gate, "_BODY_SECONDS", 0.1)
+        patch.setattr(gate, "_SLOWEST_BYTES_A_SECOND", 2**40)
+        assert sorted(each.status_code for each in asyncio.run(send(room + 1))) == [408] * room + [503]
+    ok(asker.post("/v1/rank", json={"question": "hail", "texts": ["Hail."]}))
 
 
 def test_metrics_count_requests_and_hold_no_users_text(asker, editor):

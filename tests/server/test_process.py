@@ -98,3 +98,10 @@ def test_a_missing_knowledge_base_or_a_taken_port_is_one_clear_message(cli, path
     with socket.create_server(("127.0.0.1", 0)) as taken:
         refused = cli("serve", path, "--port", taken.getsockname()[1])
     assert refused.code == 2 and "--port" in refused.err
+
+
+@pytest.mark.parametrize("job", ["duplicates", "replies", "threads"])
+def test_a_folder_that_holds_no_model_stops_the_start(cli, path, tmp_path, job):
+    (folder := tmp_path / "empty").mkdir()
+    refused = cli("serve", path, "--port", 0, f"--{job}-model", folder)
+    assert refused.code == 2 and "empty" in refused.err

@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from answerpick import Entry, KnowledgeBase
+from answerpick.runtime.models import ENGLISH
 from benchmarks.launching import eventually, launched
 from tests.server.calls import waiting
 
@@ -32,7 +33,7 @@ def site(folder):
 def sites(tmp_path_factory):
     """The server, a site that it allows, and one that it does not."""
     folder, path = tmp_path_factory.mktemp("site"), tmp_path_factory.mktemp("box") / "support.kb"
-    with KnowledgeBase.open(path) as kb:
+    with KnowledgeBase.open(path, encoder=ENGLISH) as kb:
         kb.add(ENTRIES)
     with (
         site(folder) as allowed,

@@ -173,7 +173,7 @@ def test_users_text_is_never_markup(console, server, kb):
         expect(console.locator("main img")).to_have_count(0)
 
 
-def test_quality_shows_the_curve_and_conflicts_and_learns(console, kb):
+def test_quality_shows_the_curve_and_conflicts_and_learns(console, server, kb):
     kb.add([Entry("e", [FLOOD], "Never.")])
     visit(console, "Quality")
     expect(console.get_by_text("No examples yet")).to_be_visible()
@@ -181,7 +181,8 @@ def test_quality_shows_the_curve_and_conflicts_and_learns(console, kb):
     upload(console, "examples.csv", "question,id\nstop my policy,a\nwhen do I pay,d\nwho won the match,\n")
     expect(console.locator(".chart polyline")).to_have_attribute("points", re.compile(r"\d"))
     press(console, "Learn")
-    expect(console.locator("form .note").first).to_contain_text(kb.learn().verdict[:20])
+    verdict = console.locator("form .note").first.inner_text()
+    assert verdict == ok(server.editor.get("/v1/learn"))["result"]["verdict"]
 
 
 def test_the_other_jobs_have_pages(console):

@@ -1,11 +1,14 @@
 """Everything that a running server holds."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
+from pathlib import Path
 from typing import Self
 
+from answerpick import duplicates, replies, threads
 from answerpick.knowledge.base import KnowledgeBase
+from answerpick.posts import Comment, Message, Pair, Thread
 from answerpick.records import Filter
 from answerpick.server.access import Caller
 from answerpick.server.background import Background
@@ -26,6 +29,7 @@ class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.uploading = threading.Lock()
+        _try_out(settings.models)
         with ExitStack() as stack:
             self.kb = stack.enter_context(KnowledgeBase.open(settings.location, create=False))
             self.desk = self.kb.desk()
@@ -67,3 +71,14 @@ class Service:
         self.metrics.decided(reply.decision)
         self.log.add(question, filters[0] if len(filters) == 1 else {}, reply.decision, reply.best)
         return reply.body
+
+
+def _try_out(models: Mapping[str, Path]) -> None:
+    """A wrong folder should stop the start, and not fail some later request."""
+    question, answer = "Is it ready?", "It is."
+    if model := models.get("duplicates"):
+        duplicates.compare([Pair(question, answer)], model=model)
+    if model := models.get("replies"):
+        replies.rank([Message("user", question)], [answer], model=model)
+    if model := models.get("threads"):
+        threads.label([Thread(title=question, comments=[Comment(answer)])], model=model)
