@@ -6,7 +6,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PAGES = [
-    ROOT / "README.md",
+    *sorted(ROOT.glob("README*.md")),
     *(ROOT / f"docs/{name}.md" for name in ("answers", "learning", "duplicates", "replies", "threads")),
 ]
 
@@ -27,6 +27,6 @@ def test_a_pages_examples_run(page, cli):
 
 
 def test_links_between_pages_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    for page in [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]:
         for target in re.findall(r"\]\(([\w/.-]+)(?:#[\w-]+)?\)", page.read_text(encoding="utf-8")):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"

@@ -82,7 +82,7 @@ class Recipe:
     negatives: str = "hardest"
     mined: int = 0
     difficulty: str = "none"
-    balance: float = 0.6
+    balance: float = 0.7
     # The trainer.
     optimiser: str = "adam"
     rate: float = 0.003
@@ -134,7 +134,7 @@ class Recipe:
 _DUAL = Recipe("dual", max_tokens=160, embedding_size=300, hidden=300, scale=15.0, batch=256, epochs=8)
 _DUAL_CNN = replace(_DUAL, convolution="before", widths=(2, 3, 5, 7), filters=1000, rate=0.001)
 _PAIR = Recipe(max_tokens=64, hidden=128, dropout=0.1, batch=256, epochs=4, rate=0.004)
-_ARC2 = Recipe("arc2", max_tokens=96, filters=32, hidden=64, dropout=0.2, batch=16, epochs=5, rate=0.003)
+_ARC2 = Recipe("arc2", max_tokens=96, embedding_size=200, filters=48, hidden=64, dropout=0.2, batch=16, epochs=4)
 _CRF = Recipe("crf", tokens="word", max_tokens=200, embedding_size=50, decay=10.0, epochs=100)
 
 PRESETS = {

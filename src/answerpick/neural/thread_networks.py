@@ -39,8 +39,8 @@ class Arc2(PairNetwork):
     @torch.no_grad()
     def _start_shallow(self) -> None:
         """It starts as plain pooling of the comment's rarer windows. From random weights the stack hardly learns."""
-        self.question.weight *= 0.2
-        self.question.bias -= 0.7
+        self.question.weight.mul_(0.2)
+        self.question.get_parameter("bias").sub_(0.7)
         for convolution in self.convolutions:
             weight = convolution.get_parameter("weight")
             weight *= 0.2
@@ -48,7 +48,7 @@ class Arc2(PairNetwork):
         if self.cell and self.is_sigmoid:
             self.cell.get_parameter("weight_hh_l0").mul_(0.3)
             self.cell.get_parameter("weight_ih_l0").add_(torch.eye(self.cell.hidden_size))
-            self.output.weight *= 3
+            self.output.weight.mul_(3)
 
     def forward(self, ids: Tensor, second: Tensor, mask: Tensor) -> Tensor:
         ids, mask = sides(ids, second, mask, self.length, trim=False)
