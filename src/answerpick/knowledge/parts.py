@@ -32,7 +32,10 @@ class Part:
 
     @classmethod
     def of(cls, index: Index, query: Query, allowed: Flags | None, encoder: Encoder | None) -> "Part":
-        search = Search(index, query, allowed, encoder)
+        return cls.ranked(query, Search(index, query, allowed, encoder))
+
+    @classmethod
+    def ranked(cls, query: Query, search: Search) -> "Part":
         found = search.candidates()
         described = features(query, found)
         ranker = default_ranker(vectors=query.vector is not None)

@@ -115,8 +115,10 @@ class Index:
     def take(self, name: str, places: Ints) -> NDArray[Any]:
         """Some values of one of a segment's `arrays`."""
         base = self.segments[0].arrays[name]
+        if len(self.segments) == 1:
+            return base.take(places, 0)
         result: NDArray[Any] = base.take(places, axis=0, mode="clip")
-        if len(self.segments) > 1 and len(added := (places >= len(base)).nonzero()[0]):
+        if len(added := (places >= len(base)).nonzero()[0]):
             result[added] = self.segments[1].arrays[name][places[added] - len(base)]
         return result
 

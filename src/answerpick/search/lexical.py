@@ -84,6 +84,17 @@ def saturate(counts: NDArray[np.uint8] | Floats, damping: Floats) -> Floats:
     return result
 
 
+def summed(rows: Ints, gains: Floats) -> tuple[Ints, Floats]:
+    """The different rows in ascending order, and the sum of each one's gains."""
+    # A gain rides in the low bits of its row, since sorting values is several times quicker than sorting places.
+    keys = rows << 32 | gains.astype(np.float32, copy=False).view(np.uint32)
+    keys.sort()
+    rows = keys >> 32
+    edges = runs(rows)
+    totals = np.concatenate([[0], keys.astype(np.uint32).view(np.float32).cumsum(dtype=np.float64)])
+    return rows[edges[:-1]], np.diff(totals[edges]).astype(np.float32)
+
+
 def matches(query: Query, text: Terms, lengths: NDArray[np.int32]) -> tuple[Floats, Floats]:
     """How often each row has each query term (rows, terms), and where each word first stands (rows, words)."""
     width = len(query.terms)

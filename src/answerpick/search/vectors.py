@@ -54,12 +54,3 @@ class Probe:
             cosines = dots(rows, self.vector) * scales * self._scale
         result: Floats = (cosines - self._unrelated) / (1 - self._unrelated)
         return result
-
-
-class SignScanner:
-    def __init__(self, rows: Signs) -> None:
-        self._packed = numkong.hammings_pack(rows, dtype="uint1")
-
-    def distances(self, query: Signs) -> Floats:
-        """How many of each row's signs differ from the query's, which grows with the angle between them."""
-        return np.asarray(numkong.hammings_packed(query, self._packed)).ravel().view(np.int32).astype(np.float32)

@@ -28,7 +28,8 @@ class Sqlite(Database):
         self.path = path.resolve() if path else None
         self.shown = str(self.path or "The knowledge base")
         self._own_writes = -1
-        self._patience = PATIENCE_SECONDS
+        self._patience, self._wait = PATIENCE_SECONDS, WAIT_SECONDS
+        self._closed = False
         with self._guarded():
             self._connection = _connect(path or ":memory:")
             try:
@@ -42,6 +43,7 @@ class Sqlite(Database):
 
     def close(self) -> None:
         with self._lock:
+            self._closed = True
             self._connection.close()
 
     def query(self, sql: str, *values: object) -> list[Any]:
@@ -70,17 +72,13 @@ class Sqlite(Database):
                 yield copy
 
     def version(self) -> object:
-        with self._guarded():
-            connection, own_writes = self._connection, self._connection.total_changes
+        with self._lock:
             # An edit made through this connection must show, however long that takes.
-            seconds = self._patience if own_writes == self._own_writes else WAIT_SECONDS
-            connection.execute(f"PRAGMA busy_timeout = {seconds * 1000}")
-            try:
+            own_writes = -1 if self._closed else self._connection.total_changes
+            with self._guarded(self._patience if own_writes == self._own_writes else WAIT_SECONDS):
                 self._patience = 0  # Once one question has waited in vain, the next need not.
-                [(others_writes,)] = connection.execute("PRAGMA data_version").fetchall()
-                self._patience, self._own_writes = PATIENCE_SECONDS, own_writes
-            finally:
-                connection.execute(f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000}")
+                [(others_writes,)] = self._connection.execute("PRAGMA data_version").fetchall()
+            self._patience, self._own_writes = PATIENCE_SECONDS, own_writes
             return others_writes, own_writes
 
     @property
@@ -121,9 +119,12 @@ class Sqlite(Database):
                 raise self.damaged()
 
     @contextmanager
-    def _guarded(self) -> Iterator[None]:
+    def _guarded(self, wait: int = WAIT_SECONDS) -> Iterator[None]:
         with self._lock:
             try:
+                if wait != self._wait:
+                    self._connection.execute(f"PRAGMA busy_timeout = {wait * 1000}")
+                    self._wait = wait
                 yield
             except sqlite3.ProgrammingError as error:
                 raise database.closed() from error
