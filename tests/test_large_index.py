@@ -11,6 +11,7 @@ from answerpick import Entry, KnowledgeBase, cache
 from answerpick.formats import read_examples
 from answerpick.search import cells, hybrid, lexical
 from answerpick.search.segment import Columns
+from answerpick.search.vectors import quantise
 from answerpick.store import Store
 from benchmarks.exact import exact_results
 
@@ -64,15 +65,16 @@ def test_it_agrees_with_exact_search_and_never_breaks_a_filter(build, entries, q
     assert kb.rank("flood damage", ["Call us.", "Flood damage is covered."]).hits[0].id == "1"
 
 
-def test_only_near_cells_are_read_and_rows_are_found_behind_removed_ones(build, entries):
-    index = build(entries, encoder=ENCODER).answerer().index
-    vectors, found = index.segments[0].columns.vectors, index.segments[0].cells
-    allowed = np.ones(SIZE, np.bool_)
+def test_only_near_cells_are_read_and_rows_are_found_behind_removed_ones():
+    draw = np.random.default_rng(0).normal
+    vectors = quantise(draw(size=(40, 128)).repeat(SIZE // 40, axis=0) + draw(size=(SIZE, 128)))
+    found, allowed = cells.Cells.of(vectors, np.arange(SIZE, dtype=np.uint64)[::-1] % 97), np.ones(SIZE, np.bool_)
     near, compared = found.nearest(vectors[0], None)
-    assert (0 in near, compared < SIZE) == (True, True)
+    assert (set(near) >= set(range(SIZE // 40)), compared < SIZE / 2) == (True, True)
     allowed[near] = False
     rows, _ = found.nearest(vectors[0], allowed)
     assert (len(rows) >= 200, allowed[rows].all()) == (True, True)
+    assert found.distances(vectors[0]).tolist() == ((vectors > 0) != (vectors[0] > 0)).sum(axis=1).tolist()
 
 
 def test_no_edit_reads_the_other_entries_again(build, entries, monkeypatch, tmp_path):
