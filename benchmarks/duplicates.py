@@ -32,9 +32,9 @@ PUBLISHED = {
     "pair-cnn": ("pair-cnn", {}),
     "pair-matrix-cnn": ("pair-matrix-cnn", {}),
 }
-TABLE_SECONDS = 25
+TABLE_SECONDS = 20
 BEST_NETWORK = ("pair-cnn", {"minutes": 4})
-TRANSFORMER_MINUTES = 20
+TRANSFORMER_MINUTES = 12
 SAMPLE, LISTED = 6_000, 100_000
 
 
@@ -138,9 +138,9 @@ def trained(preset: str, options: dict, arguments: Namespace) -> list:
 
 
 def combined(arguments: Namespace) -> list:
-    """The transformer as a signal. It trained on the training pairs, so its worth is learned on the validation ones."""
+    """The networks as signals. They trained on the training pairs, so their worth is learned on the others."""
     folder, given = harness.new_folder("duplicates-best"), [pairs(arguments.data, "bq", s) for s in ("train", "valid")]
-    signals = [str(harness.WORK / "models/pair-transformer")]
+    signals = [str(harness.WORK / "models" / name) for name in ("pair-transformer", BEST_NETWORK[0])]
     seconds = harness.timed(partial(duplicates.learn, given[0] + given[1], folder, signals=signals))
     return [["seconds", "accuracy"], [seconds, accuracy(pairs(arguments.data, "bq", "test"), folder)]]
 

@@ -28,7 +28,7 @@ from answerpick.threads.labelling import scores
 
 _FEWEST_COMMENTS, _FEWEST_THREADS, _MOST_THREADS, _FEWEST_STANCES = 60, 10, 20_000, 60
 _STAGE = Plan(128, Schedule(rate=0.02, passes=3, batch=256, fewest_steps=30), dropout=0.5)
-_DECAY = 0.003
+_DECAY = 0.01
 _STAGE_NAMES = tuple(f"stage {number}" for number in range(8))
 
 
@@ -105,13 +105,13 @@ def _relabelled(threads: Sequence[Thread], untrained: Floats) -> list[Thread]:
 
 
 def _leaning(probabilities: Floats, labels: Ints) -> list[float]:
-    """The factors that do best on macro-F1 and accuracy together."""
+    """The factors that do best on macro-F1. Accuracy counts a little, to choose among those that are nearly level."""
 
     def merit(leaning: list[float]) -> float:
         counts = confusion((probabilities * leaning).argmax(axis=1), labels, len(LABELS))
-        return float(f1(counts).mean() + counts.trace() / len(labels))
+        return float(f1(counts).mean() + 0.3 * counts.trace() / len(labels))
 
-    return max(([1.0, *each] for each in product((1.0, 1.3, 1.6, 1.9, 2.2, 2.6, 3.0), (1.0, 0.8, 1.25))), key=merit)
+    return max(([1.0, *each] for each in product((1.0, 1.3, 1.6, 1.9, 2.2, 2.6, 3.0, 3.5), (1.0, 0.8, 1.25))), key=merit)
 
 
 def _stances(
