@@ -30,7 +30,7 @@ def test_all_four_jobs_and_the_console_work_from_a_wheel_without_torch(tmp_path,
 
     first("import", "support.kb", examples / "insurance-faq.csv")
     assert first("ask", "support.kb", "a stone cracked my windscreen")["hits"][0]["id"] == "windscreen"
-    assert first("ask", examples / "insurance-faq-zh.csv", "怎么退保")["decision"] == "answer"
+    assert first("ask", examples / "insurance-faq-zh.csv", "行李丢了怎么办")["decision"] == "answer"
     assert "P@1" in first("learn", "support.kb", examples / "insurance-questions.csv")["new"]
     assert first("duplicates", "compare", examples / "pairs.csv")["duplicate"]
     assert first("replies", "suggest", "support.kb", examples / "chats.jsonl")["suggestions"][0]["id"] == "windscreen"
