@@ -19,7 +19,7 @@ _USES = {
 def run(
     network: Annotated[str | None, Argument(metavar="NETWORK", help="A preset; see --list.")] = None,
     data: Annotated[
-        Path | None,
+        str | None,
         Argument(metavar="DATA", help="Entries, a knowledge base, InsuranceQA, pairs, conversations or threads."),
     ] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="The new model folder.")] = None,
@@ -48,9 +48,9 @@ def run(
     else:
         chosen = options.pairs_of("--set", changes) | ({} if minutes is None else {"minutes": str(minutes)})
         neural.Recipe().changed(chosen)  # An unknown name must not pass for one of train's own arguments.
-        with Bars() as bars:
+        with Bars() as bars, options.as_file(data) as file:
             trained = neural.train(
-                network, data, out, examples=examples, valid=valid, resume=resume, progress=bars, **chosen
+                network, file, out, examples=examples, valid=valid, resume=resume, progress=bars, **chosen
             )
         best, last = trained.history.best, trained.history.checks[-1]
         if trained.leader and as_json:

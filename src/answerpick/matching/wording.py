@@ -27,7 +27,8 @@ class Wording:
     @classmethod
     def of(cls, text: str, encoder: Encoder | None) -> "Wording":
         """With no encoder, every word weighs the same."""
-        words = terms.words(_EITHER_WAY.sub("", terms.normalise(text[:MOST_CHARACTERS])))
+        text = terms.normalise(text[:MOST_CHARACTERS])
+        words = terms.words(text if text.isascii() and " not" not in text else _EITHER_WAY.sub("", text))
         sequence = list(map(terms.term, words))
         content = {term: _weight(word, encoder) for word, term in zip(words, sequence, strict=True) if not term & 1}
         pairs = frozenset([first * 31 + second * 1_000_003 for first, second in pairwise(sequence)])

@@ -43,7 +43,7 @@ class Arc2(PairNetwork):
         self.question.get_parameter("bias").sub_(0.7)
         for convolution in self.convolutions:
             weight = convolution.get_parameter("weight")
-            weight *= 0.2
+            weight.mul_(0.2)
             weight[:, :, 0, 0] += torch.eye(len(weight))
         if self.cell and self.is_sigmoid:
             self.cell.get_parameter("weight_hh_l0").mul_(0.3)

@@ -18,7 +18,7 @@ from answerpick.matching.nets import Bags, Net
 from answerpick.matching.scorer import Scorer
 from answerpick.posts import Conversation
 from answerpick.replies.features import NAMES, context_inputs, describe
-from answerpick.replies.reading import Reader, reader_of
+from answerpick.replies.reading import Context, Reader, reader_of
 from answerpick.runtime import models
 from answerpick.runtime.encoder import Encoder
 from answerpick.runtime.manifest import MANIFEST, Manifest
@@ -77,8 +77,10 @@ class Judge:
         Manifest.read(folder, CONTRACT, "Encoder")
         return _loaded(folder, cache.stamp(folder / MANIFEST))
 
-    def probabilities(self, conversation: Conversation, vectors: Floats | None = None) -> Floats:
-        """That each candidate fits, were one in ten to. `vectors` are the candidates', if they are at hand."""
+    def probabilities(
+        self, conversation: Conversation, vectors: Floats | None = None, context: Context | None = None
+    ) -> Floats:
+        """That each candidate fits, were one in ten to. Give their `vectors` and the `context` if they are at hand."""
         reader, candidates = self.reader, conversation.candidates
         if vectors is None:
             vectors = reader.vectors(candidates, passage=True)
@@ -86,7 +88,7 @@ class Judge:
             sent = {wording_of(message.content) for message in conversation.messages if message.role == "assistant"}
             repeats = np.array([wording_of(text) in sent for text in candidates])
             return np.where(repeats, _REPEAT, 1) * sigmoid(self.signals[0].odds(conversation, vectors))
-        context, texts = reader.context(conversation), list(map(reader.text, candidates))
+        context, texts = context or reader.context(conversation), list(map(reader.text, candidates))
         values, repeats = describe(context, texts, vectors, reader.encoder.unrelated)
         columns = [values, *(signal.odds(conversation) for signal in self.signals)]
         if self.towers:
@@ -99,6 +101,7 @@ class Judge:
         return np.where(repeats, _REPEAT, 1) * self.classifier(np.column_stack(columns))[:, 0]
 
 
+@lru_cache(maxsize=4_096)
 def wording_of(text: str) -> int:
     return terms.wording(terms.normalise(text))
 

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from answerpick.errors import InputError
-from answerpick.knowledge.advisers import row_at
 from answerpick.knowledge.asking import check_request
 from answerpick.knowledge.base import KnowledgeBase
 from answerpick.posts import Conversation, Message
@@ -16,6 +15,7 @@ from answerpick.replies.judge import Folder, Judge, wording_of
 from answerpick.replies.reading import WINDOW
 from answerpick.search.hybrid import Search
 from answerpick.search.query import query_of
+from answerpick.search.texts import units
 from answerpick.text.language import other_script_share
 
 # A reply drawn at random gets about a tenth.
@@ -25,6 +25,7 @@ _LEAST_OF_BEST = 0.05
 # Of two replies this alike, only the better is offered.
 _ALIKE = 0.85
 _WORDS_SEARCHED = 300
+_CANDIDATES = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,13 +68,16 @@ def suggest(
     if encoder.latin_only and other_script_share(last) > 0.5:
         return []
 
-    vector = judge.reader.context(conversation).vector if judge.classifier else judge.signals[0].vector(conversation)
-    found = Search(index, query_of(last, vector), allowed, encoder).candidates()
-    order = np.lexsort((-found.cosine, found.owner))
-    best = order[np.unique(found.owner[order], return_index=True)[1]]  # each entry's nearest row
-    vectors = found.vectors[best] * found.scales[best, None]
-    texts = [row_at(index, row).text for row in found.rows[best].tolist()]
-    chances = judge.probabilities(replace(conversation, candidates=texts), vectors)
+    context = judge.reader.context(conversation) if judge.classifier else None
+    vector = context.vector if context else judge.signals[0].vector(conversation)
+    entries = Search(index, query_of(last, vector), allowed, encoder).order(_CANDIDATES)
+    records, sizes = list(map(index.record, entries.tolist())), index.take("row_counts", entries)
+    vectors = units(index.vectors(index.rows_of(entries)))
+    cosines, starts = vectors @ vector, (sizes.cumsum() - sizes).tolist()
+    nearest = [int(cosines[start : start + size].argmax()) for start, size in zip(starts, sizes.tolist(), strict=True)]
+    vectors = vectors[np.add(starts, nearest)]
+    texts = [rows[row] or answer for (_, answer, _, rows), row in zip(records, nearest, strict=True)]
+    chances = judge.probabilities(replace(conversation, candidates=texts), vectors, context)
 
     sent = {
         wording_of(message.content) for message in conversation.messages[-2 * WINDOW :] if message.role == "assistant"
@@ -84,7 +88,7 @@ def suggest(
     for place in np.argsort(-chances, kind="stable").tolist():
         if chances[place] < _LEAST_CHANCE or odds[place] < _LEAST_OF_BEST * odds[next(iter(chosen), place)]:
             break
-        id, answer, _, rows = index.record(int(found.entries[place]))
+        id, answer, _, rows = records[place]
         text = answer if answer.strip() else rows[0]
         if wording_of(text) not in sent and all(likeness[place, other] < _ALIKE for other in chosen):
             chosen[place] = id, text

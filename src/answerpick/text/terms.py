@@ -39,7 +39,9 @@ def normalise(text: str) -> str:
 
 
 def words(normalised: str) -> list[str]:
-    return _WORD.findall(_CONTRACTION.sub(" not", normalised))
+    if "n't" in normalised or "n’t" in normalised or "cannot" in normalised:  # far cheaper than the search
+        normalised = _CONTRACTION.sub(" not", normalised)
+    return _WORD.findall(normalised)
 
 
 def terms(normalised: str) -> list[int]:

@@ -111,7 +111,9 @@ def _leaning(probabilities: Floats, labels: Ints) -> list[float]:
         counts = confusion((probabilities * leaning).argmax(axis=1), labels, len(LABELS))
         return float(f1(counts).mean() + 0.3 * counts.trace() / len(labels))
 
-    return max(([1.0, *each] for each in product((1.0, 1.3, 1.6, 1.9, 2.2, 2.6, 3.0, 3.5), (1.0, 0.8, 1.25))), key=merit)
+    return max(
+        ([1.0, *each] for each in product((1.0, 1.3, 1.6, 1.9, 2.2, 2.6, 3.0, 3.5), (1.0, 0.8, 1.25))), key=merit
+    )
 
 
 def _stances(
