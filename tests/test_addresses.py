@@ -32,6 +32,7 @@ def test_an_address_is_shown_without_its_password(given, shown, url):
         f"postgresql://me:{SECRET}%zz@localhost/kb",
         f"postgresql://me:{SECRET}/kb",
         f"postgresql://localhost/kb?password=a&{SECRET}",
+        f"postgresql://localhost:5432?password=a@{SECRET}",
         f"postgresql+psycopg://me:{SECRET}@localhost/kb",
         f"postgresql:/me:{SECRET}@localhost/kb",
         f"host=localhost password={SECRET}",

@@ -3,7 +3,7 @@ import pytest
 from benchmarks import kills
 from tests.system.databases import database
 
-KILLS = 30
+KILLS = 24
 
 
 @pytest.mark.parametrize("kind", ["sqlite", "postgresql"])

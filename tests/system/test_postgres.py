@@ -135,3 +135,11 @@ def test_an_id_that_postgresql_cannot_hold_changes_nothing(new_place, four):
         with pytest.raises(StoreError, match="NUL"):
             kb.add([*four, Entry("a\0b", ["Q"])])
         assert len(kb) == 0
+
+
+def test_a_network_trains_on_entries_in_the_database(new_place, cli, examples):
+    place = new_place()
+    assert cli("import", place, examples / "insurance-faq.csv", "--encoder", "none").code == 0
+    small = ["tokens=word", "embeddings=random", "embedding_size=8", "hidden=8", "filters=8", "epochs=1"]
+    code, out, err = cli("train", "qacnn-2", place, "--out", "model", *(f"--set={option}" for option in small))
+    assert (code, "holds the model" in out) == (0, True), err

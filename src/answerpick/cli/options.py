@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 from typer import Argument, Option
@@ -56,3 +57,15 @@ def opened(path: str) -> Iterator[KnowledgeBase]:
     """An existing knowledge base, with progress bars."""
     with Bars() as bars, KnowledgeBase.open(path, create=False, progress=bars) as kb:
         yield kb
+
+
+@contextmanager
+def as_file(given: str) -> Iterator[Path]:
+    """For commands that read files. A knowledge base in a database is copied to a private one for the time."""
+    if not is_address(given):
+        yield Path(given)
+        return
+    with TemporaryDirectory() as folder:
+        with opened(given) as kb:
+            kb.copy(file := Path(folder, "copy.kb"))
+        yield file

@@ -15,6 +15,8 @@ _ROWS_AT_ONCE = 5_000
 
 def copy(source: Database, target: Location, *, replace: bool, progress: Progress) -> int:
     """Write one moment's state of `source` in one transaction, and return how many entries it has."""
+    if target is None:
+        raise InputError("A copy in memory would be lost at once. Name a file or an address.")
     with ExitStack() as stack:
         if isinstance(target, Path) and not target.exists():
             with suppress(OSError):  # Connecting explains it.

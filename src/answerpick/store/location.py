@@ -15,7 +15,7 @@ _LIKE_AN_ADDRESS = re.compile(r"://|^[\w+]{2,}:/.*@|^postgres(ql)?:|\bpassword\s
 _HOST = r"(?:[\w.%-]*|\[[\w:.%]+\])(?::\d*)?"
 # Strict, because libpq reads the rest of a password with a bare @ or / as a host or database, and quotes it in errors.
 _URL = re.compile(
-    rf"(?P<base>postgres(?:ql)?://(?:(?P<user>[^:@/?]*)(?::[^@/]*)?@)?(?P<place>{_HOST}(?:,{_HOST})*(?:/[^:@/?]*)?))"
+    rf"(?P<base>postgres(?:ql)?://(?:(?P<user>[^:@/?]*)(?::[^@/?]*)?@)?(?P<place>{_HOST}(?:,{_HOST})*(?:/[^:@/?]*)?))"
     r"(?:\?(?P<query>[^@]*))?"
 )
 _SHOWN_PARAMETERS = ("host", "hostaddr", "port", "dbname", "user", "service", "schema")
