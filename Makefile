@@ -2,7 +2,7 @@ PYTHON ?= python3
 DATA ?= data
 BIN := .venv/bin
 
-.PHONY: demo test test-system system-packages bench-duplicates bench-replies bench-threads bench-serving bench-accuracy bench-speed bench-learning bench-defaults bench-files bench-networks bench-scale
+.PHONY: demo test test-system system-packages bench-interfaces bench-duplicates bench-replies bench-threads bench-serving bench-accuracy bench-speed bench-learning bench-defaults bench-files bench-networks bench-scale
 
 demo: .venv/.plain
 	@printf '%s\n' "a stone cracked my windscreen" "What is my excess?" "Can a parrot learn two languages?" \
@@ -28,7 +28,7 @@ system-packages:
 		DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $(SYSTEM_PACKAGES); \
 	fi
 
-bench-duplicates bench-replies bench-threads bench-accuracy bench-speed bench-learning bench-defaults bench-files bench-networks bench-scale bench-serving: bench-%: .venv-bench/.bench
+bench-duplicates bench-replies bench-threads bench-interfaces bench-accuracy bench-speed bench-learning bench-defaults bench-files bench-networks bench-scale bench-serving: bench-%: .venv-bench/.bench
 	.venv-bench/bin/python -m benchmarks.$* --data $(DATA) $(ARGS)
 
 .venv/.plain: pyproject.toml

@@ -18,7 +18,7 @@ from answerpick.search.hybrid import Search
 from answerpick.search.query import analyse
 from answerpick.search.vectors import quantise
 
-_PHRASINGS = 40
+_PHRASINGS = 24
 
 
 @dataclass(frozen=True, slots=True)

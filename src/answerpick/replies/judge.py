@@ -101,7 +101,6 @@ class Judge:
         return np.where(repeats, _REPEAT, 1) * self.classifier(np.column_stack(columns))[:, 0]
 
 
-@lru_cache(maxsize=4_096)
 def wording_of(text: str) -> int:
     return terms.wording(terms.normalise(text))
 

@@ -51,7 +51,6 @@ class Text:
 
     @classmethod
     def of(cls, text: str, encoder: Encoder) -> "Text":
-        text = text[-MOST_CHARACTERS:].strip()
         wording, habits = Wording.of(text, encoder), [bit for bit, found in enumerate(_HABITS) if found(text)]
         starts = frozenset(word[:4] for word in wording.words if len(word) > 3 and not terms.term(word) & 1)
         edges = [term * n for n, term in zip((3, 5), wording.sequence[:1] + wording.sequence[-1:], strict=False)]
@@ -76,10 +75,14 @@ class Reader:
     def __init__(self, encoder: Encoder, most: int | None = _REMEMBERED) -> None:
         self.encoder, self._most, self._lock = encoder, most, threading.Lock()
         self._vectors: OrderedDict[tuple[bool, str], Floats] = OrderedDict()
-        self.text = lru_cache(most)(lambda text: Text.of(text, encoder))
+        self._text = lru_cache(most)(lambda text: Text.of(text, encoder))
+
+    def text(self, text: str) -> Text:
+        return self._text(text[-MOST_CHARACTERS:].strip())
 
     def vectors(self, texts: Sequence[str], *, passage: bool, progress: Progress = silent) -> Floats:
         passage &= not self.encoder.symmetric
+        texts = [text[:MOST_CHARACTERS] for text in texts]  # which also bounds what is remembered
         with self._lock:
             known = {text: self._vectors.get((passage, text)) for text in texts}
         if new := [text for text, vector in known.items() if vector is None]:

@@ -63,6 +63,10 @@ class _Question:
         )
 
 
+_LONGEST_REMEMBERED = 400
+_remembered = lru_cache(maxsize=20_000)(_Question.of)
+
+
 @dataclass(frozen=True, slots=True)
 class Described:
     values: Floats  # (pairs, NAMES)
@@ -72,7 +76,12 @@ class Described:
 
 def describe(texts: Sequence[str], vectors: Bytes, first: Ints, second: Ints, encoder: Encoder) -> Described:
     """The pairs are places among the texts and their vectors."""
-    question = lru_cache(maxsize=20_000)(lambda place: _Question.of(texts[place], encoder))
+
+    @lru_cache(maxsize=1_000)
+    def question(place: int) -> _Question:
+        text = texts[place]
+        return (_remembered if len(text) <= _LONGEST_REMEMBERED else _Question.of)(text, encoder)
+
     values = np.zeros((len(first), len(NAMES) + 2), np.float32)
     # In this order a text's pairs come together, while its analysis is at hand.
     for some in batches(np.argsort(np.minimum(first, second), kind="stable")) if len(first) else ():

@@ -1,0 +1,106 @@
+"""Each job through Python, the command line and HTTP, in both languages, on an input and on one ten times its size."""
+
+import json
+import subprocess
+import tempfile
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from answerpick import Entry, KnowledgeBase, duplicates, replies, threads
+from answerpick.search.mining import Numbered
+from benchmarks import harness
+from benchmarks.duplicates import pairs
+from benchmarks.launching import launched
+
+SIZES = (20, 200)
+ENTRIES_FOR_A_RECORD = 10
+
+
+class Job(NamedTuple):
+    """How to make a record from texts, and to give records to each interface."""
+
+    record: Callable[[Iterator[str]], dict]
+    call: Callable[[KnowledgeBase, list[dict]], object]
+    arguments: tuple[str, ...]
+    bodies: Callable[[list[dict]], list[dict]] = list
+
+
+def _question(texts: Iterator[str]) -> dict:
+    return {"question": next(texts)}
+
+
+JOBS = {
+    "ask": Job(_question, lambda kb, given: [kb.ask(**each) for each in given], ("KB", "-")),
+    "duplicates find": Job(_question, lambda kb, given: [duplicates.find(kb, **each) for each in given], ("KB", "-")),
+    "duplicates compare": Job(
+        lambda texts: {"a": next(texts), "b": next(texts)},
+        lambda _, given: duplicates.compare(given),
+        ("FILE",),
+        lambda given: [{"pairs": given}],
+    ),
+    "duplicates groups": Job(
+        _question,
+        lambda _, given: duplicates.groups([each["question"] for each in given]),
+        ("FILE",),
+        lambda given: [{"questions": [each["question"] for each in given]}],
+    ),
+    "replies suggest": Job(
+        lambda texts: {"messages": [{"role": role, "content": next(texts)} for role in ("assistant", "user")]},
+        lambda kb, given: [replies.suggest(kb, **each) for each in given],
+        ("KB", "FILE"),
+    ),
+    "threads label": Job(
+        lambda texts: {"title": next(texts), "comments": [{"text": text} for text in islice(texts, 2)]},
+        lambda _, given: threads.label(given),
+        ("FILE",),
+        lambda given: [{"threads": given}],
+    ),
+}
+
+
+def language(name: str, arguments: Namespace) -> list:
+    """Every timing has texts of its own. A command's time includes its start; the other two are warm."""
+    texts = iter(Numbered.of(pairs(arguments.data, name, "test") + pairs(arguments.data, name, "train")).texts)
+    rows = {job: [job] for job in JOBS}
+    for size in SIZES:
+        with (
+            tempfile.TemporaryDirectory(dir=harness.WORK) as folder,
+            KnowledgeBase.open(path := Path(folder, "a.kb")) as kb,
+        ):
+            kb.add(Entry(str(n), [text]) for n, text in enumerate(islice(texts, size * ENTRIES_FOR_A_RECORD)))
+            with launched(path) as server:
+                for job, (record, call, command, bodies) in JOBS.items():
+
+                    def post(given: list[dict], job: str = job, bodies: Callable = bodies) -> None:
+                        for body in bodies(given):
+                            server.asker.post(f"/v1/{job.replace(' ', '/')}", json=body).raise_for_status()
+
+                    for warmed in (partial(call, kb), post):
+                        warmed([record(texts) for _ in range(5)])
+                    for work in (partial(call, kb), partial(_run, path, job, command), post):
+                        rows[job].append(round(harness.timed(work, [record(texts) for _ in range(size)]) * 1000))
+    columns = [f"{interface}, {size}" for size in SIZES for interface in ("Python", "command", "HTTP")]
+    return [["ms for so many records", *columns], *rows.values()]
+
+
+def _run(kb: Path, job: str, arguments: tuple[str, ...], given: list[dict]) -> None:
+    file = kb.with_name("given.jsonl")
+    file.write_text("".join(json.dumps(each) + "\n" for each in given))
+    command = [
+        harness.COMMAND,
+        *job.split(),
+        *({"KB": kb, "FILE": file}.get(each, each) for each in arguments),
+        "--json",
+    ]
+    lines = "".join(" ".join(each.get("question", "").split()) + "\n" for each in given)
+    subprocess.run(command, input=lines.encode(), check=True, capture_output=True)
+
+
+if __name__ == "__main__":
+    harness.run_steps(
+        "interfaces", __doc__, {"english": partial(language, "quora"), "chinese": partial(language, "bq")}
+    )
