@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -122,6 +123,7 @@ def test_a_thread_network(preset, cell, odd_forum, tmp_path):
 def test_a_crf(preset, cli, jsonl, odd_forum):
     file = jsonl(map(asdict, odd_forum))
     assert cli("train", preset, file, "--out", "model").code == 0
+    assert len({file.stat().st_mode for file in Path("model").iterdir()}) == 1
     assert json.loads(cli("threads", "evaluate", file, "--model", "model", "--json").out)["macro-F1"]["value"] == 1
 
 

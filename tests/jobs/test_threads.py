@@ -100,6 +100,10 @@ def test_accepted_flags_alone_teach(odd_forum, tmp_path):
     assert threads.evaluate(odd_forum, model=tmp_path)["F1 of good"].value > 0.9
 
 
+def test_copies_of_one_thread_leave_nothing_to_hold_out(odd_forum, tmp_path):
+    assert threads.learn(odd_forum[:1] * 30, tmp_path).new["accuracy"].value < 1
+
+
 def test_unlabelled_threads_cannot_teach_or_measure(tmp_path):
     with pytest.raises(InputError, match="Nothing is labelled"):
         threads.learn([RENEW], tmp_path)

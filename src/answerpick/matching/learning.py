@@ -139,7 +139,7 @@ class _CrossFit:
         """The model of all the data, and each item's scores from the model that lacked its fold."""
         tested, scores = [], []
         for fold in range(FOLDS):
-            if (folds == fold).any() and (folds != fold).any():
+            if (folds == fold).any():
                 tested.append(np.flatnonzero(folds == fold))
                 scores.append(score(fit(np.flatnonzero(folds != fold)), tested[-1]))
             self._advance()

@@ -92,7 +92,8 @@ class ClassStage:
     usable: Callable[[Ints], Ints] = np.asarray
 
     def fit(self, training: Ints, random: np.random.Generator) -> Net:
-        net = Net.untrained(self.inputs(training[:_AT_ONCE]), self.plan.units, self.classes, random)
+        sample = training[:_AT_ONCE] if len(training) else np.arange(1)
+        net = Net.untrained(self.inputs(sample), self.plan.units, self.classes, random)
         training = self.usable(training)
 
         def gradients(batch: Ints) -> list[Floats]:

@@ -1,5 +1,6 @@
 """`train`, which checks what it is given before torch is loaded."""
 
+import shutil
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from os import PathLike
@@ -74,9 +75,13 @@ def train(
     if isinstance(data, Threads) and recipe.network == "crf":
         from answerpick.neural.chains import fit_crf
 
-        return Trained(folder, None, fit_crf(recipe, data, folder), True, recipe)
+        trained = Trained(folder, None, fit_crf(recipe, data, folder), True, recipe)
+    else:
+        from answerpick.neural.jobs import fit
 
-    from answerpick.neural.jobs import fit
-
-    build = None if isinstance(network, str) else network
-    return Trained(folder, *fit(build, recipe, data, folder / CHECKPOINT, progress), recipe)
+        build = None if isinstance(network, str) else network
+        trained = Trained(folder, *fit(build, recipe, data, folder / CHECKPOINT, progress), recipe)
+    # onnx and safetensors write files that only their owner can read, whatever the umask.
+    for file in filter(Path.is_file, folder.iterdir()) if trained.leader else ():
+        shutil.copymode(folder / MANIFEST, file)
+    return trained
