@@ -1,8 +1,9 @@
-"""Writes the fixtures of the present formats: `python tests/stored/make.py`. Those already here are never changed."""
+"""Writes the fixtures of the present formats: `python -m tests.stored.make`. Those already here are never changed."""
 
 import gzip
 import json
 import shutil
+import tarfile
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -11,10 +12,12 @@ from answerpick import Entry, KnowledgeBase, neural
 from answerpick.formats import read_entries, read_examples
 from answerpick.knowledge import writing
 from answerpick.knowledge.edits import Plan
+from answerpick.matching import saving
 from answerpick.progress import silent
 from answerpick.runtime import manifest
 from answerpick.runtime.models import load_encoder
 from answerpick.store import Store, Stored, schema
+from tests.jobs import toys
 
 HERE = Path(__file__).parent
 FAQ, QUESTIONS = (HERE.parents[1] / "examples" / name for name in ("insurance-faq.csv", "insurance-questions.csv"))
@@ -61,8 +64,23 @@ def model_folder(folder: Path, scratch: Path) -> None:
     (folder / "expected.json").write_text(json.dumps(dict(zip(texts, vectors, strict=True))) + "\n", encoding="utf-8")
 
 
+def learned_folders(folder: Path, scratch: Path) -> None:
+    """What each other job's `learn` writes."""
+    for job, data in toys.BY_JOB.items():
+        if not job.learn(data(), scratch / job.__name__).adopted:
+            raise SystemExit(f"The model of {job.__name__} was not adopted.")
+    folder.mkdir()
+    with tarfile.open(folder / "folders.tar.xz", "w:xz") as archive:
+        archive.add(scratch, ".")
+
+
 if __name__ == "__main__":
-    for name, make in ((f"kb-{schema.FORMAT}", knowledge_base), (f"model-{manifest.FORMAT}", model_folder)):
+    kinds = {
+        f"kb-{schema.FORMAT}": knowledge_base,
+        f"model-{manifest.FORMAT}": model_folder,
+        f"learned-{saving.FORMAT}": learned_folders,
+    }
+    for name, make in kinds.items():
         if not (HERE / name).exists():
             with tempfile.TemporaryDirectory() as scratch:
                 make(HERE / name, Path(scratch))
