@@ -30,7 +30,7 @@ SHOWN = ("recall@1 in 10", "recall@2 in 10", "recall@5 in 10", "recall@1 in 2")
 PRESETS = [name for name in neural.PRESETS if name.startswith("dual-")]
 # Shorter texts and smaller batches than the presets', or the dearest would take only a few dozen steps.
 TABLE = {"minutes": 1.5, "max_tokens": 48, "batch": 64, "epochs": 100}
-BEST_PRESET = ("dual-mean", {"minutes": 1.5, "epochs": 30, "max_tokens": 64, "scale": 8, "token_dropout": 0.1})
+BEST_PRESET = ("dual-gru", TABLE | {"minutes": 5, "batch": 128, "scale": 10, "token_dropout": 0.1, "dropout": 0.2})
 TRANSFORMER = {"minutes": 14, "epochs": 2, "mined": 0, "max_tokens": 64, "rate": 1.5e-4, "batch": 64}
 BANK, ROWS = 30_000, 1_000_000
 

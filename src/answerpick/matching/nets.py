@@ -12,7 +12,7 @@ from answerpick.matching.descent import Schedule, descend, softmax
 from answerpick.matching.fitting import sigmoid
 
 BUCKETS = 1 << 14
-_AT_ONCE = 4_096
+_AT_ONCE, _FEW_ROWS = 4_096, 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +70,7 @@ class Net:
 
         grams, sizes = bags.grams.copy(), np.diff(bags.grams.indptr)
         grams.data *= (np.maximum(sizes, 8, dtype=np.float32) ** -0.5).repeat(sizes) * kept(grams.data.shape)
-        inner = bags.vectors @ self.dense + grams @ self.table + self.bias
+        inner = _product(bags.vectors, self.dense) + grams @ self.table + self.bias
         gate = (inner > 0) * kept(inner.shape)
         hidden = inner * gate
 
@@ -78,7 +78,7 @@ class Net:
             back = slope @ self.output.T * gate
             return [bags.vectors.T @ back, grams.T @ back, back.sum(axis=0), hidden.T @ slope]
 
-        return hidden @ self.output, backward
+        return _product(hidden, self.output), backward
 
 
 @dataclass(frozen=True, slots=True)
@@ -170,6 +170,11 @@ def cosines(one: Net, other: Net, left: Bags, right: Bags, first: Ints, second: 
 
 def batches(places: Ints) -> list[Ints]:
     return np.array_split(places, len(places) // _AT_ONCE + 1)
+
+
+def _product(rows: Floats, matrix: Floats) -> Floats:
+    """For a few rows, BLAS would wake threads that then take the cores from the encoder, doubling a request's time."""
+    return np.einsum("ij,jk->ik", rows, matrix) if len(rows) <= _FEW_ROWS else rows @ matrix
 
 
 def _unit(vectors: Floats) -> tuple[Floats, Floats]:
