@@ -64,7 +64,7 @@ class _Question:
 
 
 _LONGEST_REMEMBERED = 400
-_remembered = lru_cache(maxsize=20_000)(_Question.of)
+_remembered = lru_cache(maxsize=2_000)(_Question.of)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +77,7 @@ class Described:
 def describe(texts: Sequence[str], vectors: Bytes, first: Ints, second: Ints, encoder: Encoder) -> Described:
     """The pairs are places among the texts and their vectors."""
 
-    @lru_cache(maxsize=1_000)
+    @lru_cache(maxsize=20_000)
     def question(place: int) -> _Question:
         text = texts[place]
         return (_remembered if len(text) <= _LONGEST_REMEMBERED else _Question.of)(text, encoder)
