@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from os import PathLike
 from typing import Any, Literal
 
 from answerpick.errors import InputError
@@ -13,6 +14,7 @@ _MAX_ID = 1_000
 
 Decision = Literal["answer", "clarify", "none"]
 Filter = Mapping[str, str]
+FileName = str | PathLike[str]
 
 
 def checked_text(value: object, what: str, limit: int = MAX_TEXT) -> str:

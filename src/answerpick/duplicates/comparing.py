@@ -10,8 +10,9 @@ from answerpick.evaluation.classes import yes_no_metrics
 from answerpick.evaluation.intervals import Estimate
 from answerpick.posts import Pair, checked_records
 from answerpick.progress import Progress, silent
+from answerpick.records import FileName
 from answerpick.runtime.models import MULTILINGUAL
-from answerpick.sameness.judge import THRESHOLD, Folder, Judge
+from answerpick.sameness.judge import THRESHOLD, Judge
 from answerpick.search.mining import Numbered, labels_of
 
 
@@ -26,7 +27,7 @@ class Comparison:
         return asdict(self)
 
 
-def compare(pairs: Iterable[Pair], *, model: Folder | None = None, progress: Progress = silent) -> list[Comparison]:
+def compare(pairs: Iterable[Pair], *, model: FileName | None = None, progress: Progress = silent) -> list[Comparison]:
     """Judge each pair. The order of its two questions does not matter, and a blank one duplicates nothing."""
     given = checked_records(pairs, Pair, "pairs")
     judge = Judge.of(model, [text for pair in given for text in (pair.a, pair.b)])
@@ -44,7 +45,9 @@ def compare(pairs: Iterable[Pair], *, model: Folder | None = None, progress: Pro
     return [Comparison(value >= THRESHOLD, value) for value in confidences.round(4).tolist()]
 
 
-def evaluate(pairs: Iterable[Pair], *, model: Folder | None = None, progress: Progress = silent) -> dict[str, Estimate]:
+def evaluate(
+    pairs: Iterable[Pair], *, model: FileName | None = None, progress: Progress = silent
+) -> dict[str, Estimate]:
     """Accuracy, and the precision and recall of duplicates."""
     given = checked_records(pairs, Pair, "pairs")
     labels = labels_of(given, "Add pairs that are not.")

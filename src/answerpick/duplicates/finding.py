@@ -11,9 +11,9 @@ from answerpick.knowledge.advisers import row_at
 from answerpick.knowledge.asking import MAX_QUESTION, check_request
 from answerpick.knowledge.base import KnowledgeBase
 from answerpick.matching.features import features
-from answerpick.records import Filter, checked_text
+from answerpick.records import FileName, Filter, checked_text
 from answerpick.runtime.models import MULTILINGUAL
-from answerpick.sameness.judge import THRESHOLD, Folder, Judge
+from answerpick.sameness.judge import THRESHOLD, Judge
 from answerpick.search.hybrid import Search
 from answerpick.search.query import analyse
 from answerpick.search.vectors import quantise
@@ -37,7 +37,7 @@ class Match:
 
 
 def find(
-    kb: KnowledgeBase, question: str, *, top: int = 3, where: Filter | None = None, model: Folder | None = None
+    kb: KnowledgeBase, question: str, *, top: int = 3, where: Filter | None = None, model: FileName | None = None
 ) -> list[Match]:
     """The entries with the likeliest phrasings, best first, whether or not they are duplicates."""
     check_request(top, where)

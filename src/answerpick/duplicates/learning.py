@@ -15,14 +15,13 @@ from answerpick.matching.learning import Stage, learn_classes
 from answerpick.matching.nets import ClassStage, Plan, TowerStage
 from answerpick.posts import Pair, checked_records
 from answerpick.progress import Progress, silent
-from answerpick.records import checked_texts
+from answerpick.records import FileName, checked_texts
 from answerpick.runtime import models
 from answerpick.sameness.features import NAMES, describe
 from answerpick.sameness.judge import (
     CONTRACT,
     DEFAULTS,
     THRESHOLD,
-    Folder,
     Judge,
     bags_of,
     bounded,
@@ -43,7 +42,7 @@ _TOWER_SCALE = 8.0
 
 def learn(
     pairs: Iterable[Pair],
-    out: Folder,
+    out: FileName,
     *,
     negatives: str | None = None,
     signals: Sequence[str] = (),
@@ -67,7 +66,7 @@ def learn(
     texts, first, second = numbered.texts, numbered.first, numbered.second
     fold = folds.deal_pairs(first, second, same, random)
     if networks:  # A network scores its own training texts too well, so the classifier must not learn its worth there.
-        met = np.array([terms.wording(terms.normalise(text)) in seen for text in texts])
+        met = np.array([terms.wording_of(text) in seen for text in texts])
         fold[met[first] | met[second]] = -1
         fold[random.permutation(np.flatnonzero(fold >= 0))[_MOST_WITH_SIGNALS:]] = -1
     judged = fold >= 0

@@ -25,6 +25,11 @@ def f1(counts: Ints) -> Floats:
     return result
 
 
+def macro_f1(said: Ints, truth: Ints, classes: int) -> float:
+    """A negative truth marks an item that has no label."""
+    return float(f1(confusion(said[truth >= 0], truth[truth >= 0], classes)).mean())
+
+
 def class_metrics(said: Ints, truth: Ints, names: tuple[str, ...]) -> dict[str, Estimate]:
     """The plain mean of the F1s, accuracy, and each F1. The F1s' intervals come from a seeded bootstrap."""
     counts = confusion(said, truth, len(names))

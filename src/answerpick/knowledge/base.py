@@ -27,7 +27,18 @@ from answerpick.knowledge.learning import learn
 from answerpick.knowledge.spreading import on_ray
 from answerpick.knowledge.verdicts import Learning
 from answerpick.progress import Progress, silent
-from answerpick.records import Columns, Entry, Example, Filter, Hit, Reading, Result, checked_text, checked_texts
+from answerpick.records import (
+    Columns,
+    Entry,
+    Example,
+    FileName,
+    Filter,
+    Hit,
+    Reading,
+    Result,
+    checked_text,
+    checked_texts,
+)
 from answerpick.runtime.models import canonical, load_encoder
 from answerpick.search.index import require_keys
 from answerpick.store import Change, Promise, Store, copying
@@ -37,7 +48,6 @@ from answerpick.store.sqlite import Sqlite
 
 _log = logging.getLogger("answerpick")
 _RECOGNISED = Columns()
-FileName = str | PathLike[str]
 
 
 @dataclass(frozen=True, slots=True)

@@ -94,7 +94,7 @@ def _reserve(
     """Set half of the examples aside for the promise. Copies of a question are one piece of evidence, not many."""
     if max_error is None or len(examples) < 2 * judging.fewest_examples(max_error):
         return examples, []
-    keys = [terms.wording(terms.normalise(example.question)) for example in examples]
+    keys = [terms.wording_of(example.question) for example in examples]
     distinct = list(dict.fromkeys(keys))
     aside = {distinct[place] for place in random.permutation(len(distinct))[: min(len(distinct) // 2, _MOST_RESERVED)]}
     return (

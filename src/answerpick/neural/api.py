@@ -13,6 +13,7 @@ from answerpick.neural.history import History
 from answerpick.neural.loading import load
 from answerpick.neural.presets import PRESETS, Recipe
 from answerpick.progress import Progress, silent
+from answerpick.records import FileName
 from answerpick.runtime.manifest import MANIFEST
 
 if TYPE_CHECKING:
@@ -20,8 +21,6 @@ if TYPE_CHECKING:
 
 CHECKPOINT = "checkpoint.safetensors"
 _KINDS = {"selection": Corpus, "pairs": Pairs, "threads": Threads}
-
-FileName = str | PathLike[str]
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from answerpick.baselines import crf
-from answerpick.evaluation.classes import confusion, f1
+from answerpick.evaluation.classes import macro_f1
 from answerpick.neural.data import Threads
 from answerpick.neural.history import Check, History
 from answerpick.neural.presets import Recipe
@@ -23,5 +23,5 @@ def fit_crf(recipe: Recipe, data: Threads, folder: Path) -> History:
     model, comments = crf.Crf(folder), [comment for thread in data.valid for comment in thread.comments]
     said = np.concatenate([model.probabilities(thread) for thread in data.valid]).argmax(axis=1)
     labels = np.array([LABELS.index(comment.label) if comment.label else -1 for comment in comments])
-    score = float(f1(confusion(said[labels >= 0], labels[labels >= 0], len(LABELS))).mean())
+    score = macro_f1(said, labels, len(LABELS))
     return History([Check(steps, time.monotonic() - started, loss, score)], finished=True)

@@ -24,7 +24,7 @@ def export(folder: Path, write: Callable[[Path], Manifest], trained_on: Iterable
     for file in (folder / MANIFEST, *folder.glob("*.onnx*")):
         file.unlink(missing_ok=True)
     manifest = write(folder)
-    seen = np.fromiter((terms.wording(terms.normalise(text)) for text in trained_on), np.uint64)
+    seen = np.fromiter((terms.wording_of(text) for text in trained_on), np.uint64)
     save_file({"trained_on": np.unique(seen)}, folder / FACTS)
     digest = hashlib.sha256()
     for file in sorted([*folder.glob("*.onnx*"), *folder.glob(TOKENIZER)]):

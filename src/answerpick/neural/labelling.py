@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from answerpick.candidates import Ints
-from answerpick.evaluation.classes import confusion, f1
+from answerpick.evaluation.classes import macro_f1
 from answerpick.neural.data import Pairs, Threads, identity_of
 from answerpick.neural.paired import PairNetwork
 from answerpick.neural.presets import Recipe
@@ -63,10 +63,7 @@ class ThreadLabels:
         self._network.eval()
         threads = self._data.valid
         said = torch.cat([self._scores(threads[start : start + 32]) for start in range(0, len(threads), 32)])
-        labels = _labels(threads).numpy()
-        return float(
-            f1(confusion(said.argmax(dim=1).cpu().numpy()[labels >= 0], labels[labels >= 0], len(LABELS))).mean()
-        )
+        return macro_f1(said.argmax(dim=1).cpu().numpy(), _labels(threads).numpy(), len(LABELS))
 
     def export(self, folder: Path) -> Manifest:
         return self._network.export(folder)

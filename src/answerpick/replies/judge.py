@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -17,19 +16,18 @@ from answerpick.matching.fitting import sigmoid
 from answerpick.matching.nets import Bags, Net
 from answerpick.matching.scorer import Scorer
 from answerpick.posts import Conversation
+from answerpick.records import FileName
 from answerpick.replies.features import NAMES, context_inputs, describe
 from answerpick.replies.reading import Context, Reader, reader_of
 from answerpick.runtime import models
 from answerpick.runtime.encoder import Encoder
 from answerpick.runtime.manifest import MANIFEST, Manifest
-from answerpick.text import terms
+from answerpick.text.terms import wording_of
 
 CONTRACT = "ReplyJudge"
 DEFAULTS = Path(__file__).with_name("defaults.json")
 PARTS = {"scorer": Scorer, "context": Net, "reply": Net}
 _REPEAT = 0.05
-
-Folder = str | PathLike[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +70,7 @@ class Judge:
         return cls("", reader_of(encoder), classes.shipped(DEFAULTS, NAMES))
 
     @classmethod
-    def load(cls, model: Folder) -> "Judge":
+    def load(cls, model: FileName) -> "Judge":
         folder = Path(model).resolve()
         Manifest.read(folder, CONTRACT, "Encoder")
         return _loaded(folder, cache.stamp(folder / MANIFEST))
@@ -99,10 +97,6 @@ class Judge:
             )
             columns.append(nets.cosines(*self.towers, *bags, places * 0, places))
         return np.where(repeats, _REPEAT, 1) * self.classifier(np.column_stack(columns))[:, 0]
-
-
-def wording_of(text: str) -> int:
-    return terms.wording(terms.normalise(text))
 
 
 @lru_cache(maxsize=4)

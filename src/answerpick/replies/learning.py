@@ -15,12 +15,13 @@ from answerpick.matching.learning import FOLDS, deal, learn_classes
 from answerpick.matching.nets import Bags, Plan, TowerStage
 from answerpick.posts import Conversation, each_record
 from answerpick.progress import Progress, silent
-from answerpick.records import checked_texts
+from answerpick.records import FileName, checked_texts
 from answerpick.replies.features import NAMES, context_inputs, describe
-from answerpick.replies.judge import CONTRACT, DEFAULTS, Folder, Signal, wording_of
+from answerpick.replies.judge import CONTRACT, DEFAULTS, Signal
 from answerpick.replies.ranking import recalls, with_rivals
 from answerpick.replies.reading import Reader
 from answerpick.runtime import models
+from answerpick.text.terms import wording_of
 
 _FEWEST, _MOST = 50, 60_000
 # The towers learn from every exchange; the few weights above them need far fewer.
@@ -31,7 +32,7 @@ _TOWER_SCALE = 10.0
 
 def learn(
     conversations: Iterable[Conversation],
-    out: Folder,
+    out: FileName,
     *,
     signals: Sequence[str] = (),
     seed: int = 0,

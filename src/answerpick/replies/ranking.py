@@ -12,20 +12,21 @@ from answerpick.evaluation.intervals import Estimate, estimate
 from answerpick.formats.conversations import exchanges
 from answerpick.posts import Conversation, Message, checked_records
 from answerpick.progress import Progress, silent
-from answerpick.replies.judge import Folder, Judge
+from answerpick.records import FileName
+from answerpick.replies.judge import Judge
 from answerpick.runtime import models
 
 POOL = 10
 _AT_ONCE = 200
 
 
-def rank(messages: Iterable[Message], candidates: Iterable[str], *, model: Folder | None = None) -> list[float]:
+def rank(messages: Iterable[Message], candidates: Iterable[str], *, model: FileName | None = None) -> list[float]:
     """A score from 0 to 1 for each candidate, in their order. Messages may be given as `{"role", "content"}`."""
     return next(scored([Conversation(messages, candidates)], model=model))  # type: ignore[arg-type]
 
 
 def scored(
-    conversations: Sequence[Conversation], *, model: Folder | None = None, progress: Progress = silent
+    conversations: Sequence[Conversation], *, model: FileName | None = None, progress: Progress = silent
 ) -> Iterator[list[float]]:
     """`rank` for many. With no model, each conversation's language chooses its encoder."""
     chosen = None if model is None else Judge.load(model)
@@ -47,7 +48,7 @@ def scored(
 
 
 def evaluate(
-    conversations: Iterable[Conversation], *, model: Folder | None = None, progress: Progress = silent
+    conversations: Iterable[Conversation], *, model: FileName | None = None, progress: Progress = silent
 ) -> dict[str, Estimate]:
     """recall@k in n. A reply that has no rivals is ranked among nine of the other replies, drawn with a fixed seed."""
     given = with_rivals(

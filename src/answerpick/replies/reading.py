@@ -55,7 +55,7 @@ class Text:
         starts = frozenset(word[:4] for word in wording.words if len(word) > 3 and not terms.term(word) & 1)
         edges = [term * n for n, term in zip((3, 5), wording.sequence[:1] + wording.sequence[-1:], strict=False)]
         grams = [*wording.grams(), *edges, *habits, 100 + len(wording.sequence).bit_length()]
-        return cls(wording, terms.wording(terms.normalise(text)), sum(1 << bit for bit in habits), starts, grams)
+        return cls(wording, terms.wording_of(text), sum(1 << bit for bit in habits), starts, grams)
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,13 +10,13 @@ from answerpick.errors import InputError
 from answerpick.knowledge.asking import check_request
 from answerpick.knowledge.base import KnowledgeBase
 from answerpick.posts import Conversation, Message
-from answerpick.records import Filter
-from answerpick.replies.judge import Folder, Judge, wording_of
+from answerpick.records import FileName, Filter
+from answerpick.replies.judge import Judge
 from answerpick.replies.reading import WINDOW
 from answerpick.search.hybrid import Search
-from answerpick.search.query import query_of
+from answerpick.search.query import can_encode, query_of
 from answerpick.search.texts import units
-from answerpick.text.language import other_script_share
+from answerpick.text.terms import wording_of
 
 # A reply drawn at random gets about a tenth.
 _LEAST_CHANCE = 0.25
@@ -46,7 +46,7 @@ def suggest(
     *,
     top: int = 3,
     where: Filter | None = None,
-    model: Folder | None = None,
+    model: FileName | None = None,
 ) -> list[Suggestion]:
     """Up to `top` different replies from the bank, best first; none if none fits.
 
@@ -65,7 +65,7 @@ def suggest(
             f"This model reads another encoder's vectors. Import the bank with --encoder {judge.encoder_name}"
         )
     last = conversation.messages[-1].content[-_WORDS_SEARCHED:]
-    if encoder.latin_only and other_script_share(last) > 0.5:
+    if not can_encode(encoder, last):
         return []
 
     context = judge.reader.context(conversation) if judge.classifier else None

@@ -53,7 +53,7 @@ class _Question:
         wording, start = Wording.of(text, encoder), text[:MOST_CHARACTERS]
         return cls(
             wording,
-            terms.wording(terms.normalise(text)),
+            terms.wording_of(text),
             frozenset(wording.sequence).difference(wording.content),
             frozenset(_NUMBER.findall(terms.normalise(start).replace(",", ""))),
             frozenset(map(str.lower, _LETTER.findall(start))),

@@ -13,9 +13,9 @@ import numpy as np
 from answerpick.candidates import Floats, Ints
 from answerpick.errors import InputError
 from answerpick.progress import Progress, silent
-from answerpick.records import checked_texts
+from answerpick.records import FileName, checked_texts
 from answerpick.runtime.models import MULTILINGUAL
-from answerpick.sameness.judge import Folder, Judge
+from answerpick.sameness.judge import Judge
 from answerpick.search.neighbours import nearest
 from answerpick.text import terms
 
@@ -33,7 +33,7 @@ Edge = tuple[int, int]
 
 
 def groups(
-    questions: Iterable[str], *, model: Folder | None = None, threshold: float = SURE, progress: Progress = silent
+    questions: Iterable[str], *, model: FileName | None = None, threshold: float = SURE, progress: Progress = silent
 ) -> list[list[int]]:
     """The places of the questions in each group of two or more, largest group first. Blank questions are in none."""
     if not 0 < threshold < 1:
@@ -41,7 +41,7 @@ def groups(
     given, by_wording = checked_texts(questions, "questions"), defaultdict(list)
     for place, text in enumerate(given):
         if text.strip():
-            by_wording[terms.wording(terms.normalise(text))].append(place)
+            by_wording[terms.wording_of(text)].append(place)
     judge, found = Judge.of(model, given), []
     for readable in (True, False):
         copies = [places for places in by_wording.values() if judge.can_read(given[places[0]]) == readable]

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +16,7 @@ from answerpick.matching.nets import Bags, Net
 from answerpick.matching.scorer import Scorer
 from answerpick.matching.wording import Wording
 from answerpick.progress import Progress, silent
+from answerpick.records import FileName
 from answerpick.runtime import models
 from answerpick.runtime.encoder import Encoder
 from answerpick.runtime.manifest import MANIFEST, Manifest
@@ -30,8 +30,6 @@ DEFAULTS = Path(__file__).with_name("defaults.json")
 PARTS = {"scorer": Scorer, "contrast": Net, "tower": Net}
 THRESHOLD = 0.5
 _EXACT, _MOST_IF_OPPOSED = 0.99, 0.3
-
-Folder = str | PathLike[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +47,7 @@ class Judge:
         return cls(name, models.required_encoder(name), classes.shipped(DEFAULTS, NAMES))
 
     @classmethod
-    def of(cls, model: Folder | None, texts: Sequence[str]) -> "Judge":
+    def of(cls, model: FileName | None, texts: Sequence[str]) -> "Judge":
         """The judge in a model folder, or the untrained one for the language of the texts in the Latin alphabet."""
         if model is None:
             return cls.untrained(models.default_for(list(filter(_is_latin, texts)) or texts))

@@ -60,9 +60,7 @@ def with_negatives(
         return list(pairs)
     numbered, random = Numbered.of(known), np.random.default_rng(seed)
     texts, count = numbered.texts, len(numbered.texts)
-    _, first_alike, alike = np.unique(
-        np.array([terms.wording(terms.normalise(text)) for text in texts], np.uint64), True, True
-    )
+    _, first_alike, alike = np.unique(np.array([terms.wording_of(text) for text in texts], np.uint64), True, True)
     links = np.r_[numbered.first, np.arange(count)], np.r_[numbered.second, first_alike[alike]]
     group = connected_components(coo_array((np.ones(len(links[0])), links), (count, count)), directed=False)[1]
     asked = np.where(random.random(len(known)) < 0.5, numbered.first, numbered.second)

@@ -12,9 +12,13 @@ from answerpick.text.language import other_script_share
 
 
 def analyse(texts: Sequence[str], encoder: Encoder | None) -> list[Query]:
-    readable = [text for text in texts if encoder and not (encoder.latin_only and other_script_share(text) > 0.5)]
+    readable = [text for text in texts if encoder and can_encode(encoder, text)]
     vectors = dict(zip(readable, encoder.questions(readable), strict=True)) if encoder else {}
     return [query_of(text, vectors.get(text)) for text in texts]
+
+
+def can_encode(encoder: Encoder, text: str) -> bool:
+    return not (encoder.latin_only and other_script_share(text) > 0.5)
 
 
 def query_of(text: str, vector: Floats | None) -> Query:

@@ -69,6 +69,10 @@ def wording(normalised: str) -> int:
     return key(_PAUSES.sub(" ", normalised).strip() or normalised)
 
 
+def wording_of(text: str) -> int:
+    return wording(normalise(text))
+
+
 def key(text: str) -> int:
     """A stable 64-bit hash."""
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())

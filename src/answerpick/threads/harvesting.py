@@ -6,16 +6,15 @@ from collections.abc import Iterable
 from answerpick.errors import InputError
 from answerpick.posts import Thread, checked_records
 from answerpick.progress import Progress, silent
-from answerpick.records import Entry
+from answerpick.records import Entry, FileName
 from answerpick.sameness.grouping import groups
-from answerpick.threads.judge import Folder
 from answerpick.threads.labelling import label
 
 _VAGUE_TITLE = 25
 
 
 def harvest(
-    threads: Iterable[Thread], *, model: Folder | None = None, threshold: float = 0.6, progress: Progress = silent
+    threads: Iterable[Thread], *, model: FileName | None = None, threshold: float = 0.6, progress: Progress = silent
 ) -> list[Entry]:
     """An entry for each question with a comment that is accepted, labelled good, or good with chance `threshold`.
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +14,7 @@ from answerpick.matching.classes import Classifier
 from answerpick.matching.nets import Net
 from answerpick.matching.scorer import Scorer
 from answerpick.posts import VERDICTS, Thread
+from answerpick.records import FileName
 from answerpick.runtime import models
 from answerpick.runtime.encoder import Encoder
 from answerpick.runtime.manifest import MANIFEST, Manifest
@@ -27,8 +27,6 @@ PARTS = {"scorer": Scorer, "stage": Net, "stances": Scorer}
 _CONTRACTS = (CONTRACT, "ThreadLabeller", "ThreadCrf")
 # "Potential" is rare and lies between the others, so it would hardly ever be the likeliest.
 _LEANING = (1.0, 2.4, 1.0)
-
-Folder = str | PathLike[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +41,7 @@ class Judge:
     network: ThreadLabeller | None = None
 
     @classmethod
-    def of(cls, model: Folder | None, encoder_name: str) -> "Judge":
+    def of(cls, model: FileName | None, encoder_name: str) -> "Judge":
         """The judge in a model folder, or the untrained one. A learned one has an encoder of its own."""
         loaded = None
         if model is not None:

@@ -12,9 +12,10 @@ from answerpick.evaluation.intervals import Estimate
 from answerpick.matching.comments import is_yes_no
 from answerpick.posts import LABELS, VERDICTS, Thread, checked_records
 from answerpick.progress import Progress, silent
+from answerpick.records import FileName
 from answerpick.runtime import models
 from answerpick.threads.features import describe
-from answerpick.threads.judge import Folder, Judge, verdict_of
+from answerpick.threads.judge import Judge, verdict_of
 
 _THREADS_AT_ONCE = 200
 
@@ -43,7 +44,7 @@ class Labelled:
         return asdict(self)
 
 
-def label(threads: Iterable[Thread], *, model: Folder | None = None, progress: Progress = silent) -> list[Labelled]:
+def label(threads: Iterable[Thread], *, model: FileName | None = None, progress: Progress = silent) -> list[Labelled]:
     """Label each comment good, potential or bad. With no model, each thread's language chooses its encoder."""
     given, trained = checked_records(threads, Thread, "threads"), model is not None
     found = {
@@ -66,7 +67,7 @@ def label(threads: Iterable[Thread], *, model: Folder | None = None, progress: P
 
 
 def evaluate(
-    threads: Iterable[Thread], *, model: Folder | None = None, progress: Progress = silent
+    threads: Iterable[Thread], *, model: FileName | None = None, progress: Progress = silent
 ) -> dict[str, Estimate]:
     """Score the comments that have labels, and the threads that have verdicts, as SemEval-2015 Task 3 does."""
     given = checked_records(threads, Thread, "threads")

@@ -9,7 +9,7 @@ import numpy as np
 
 from answerpick.candidates import Floats, Ints
 from answerpick.errors import InputError
-from answerpick.evaluation.classes import confusion, f1
+from answerpick.evaluation.classes import confusion, f1, macro_f1
 from answerpick.evaluation.intervals import Estimate
 from answerpick.knowledge.verdicts import Learning, check_seed, too_little, verdict_on
 from answerpick.matching import classes, folders
@@ -20,10 +20,11 @@ from answerpick.matching.learning import deal, learn_classes
 from answerpick.matching.nets import ClassStage, Net, Plan
 from answerpick.posts import LABELS, VERDICTS, Thread, checked_records
 from answerpick.progress import Progress, silent
+from answerpick.records import FileName
 from answerpick.runtime import models
 from answerpick.text import terms
 from answerpick.threads.features import NAMES, around, describe
-from answerpick.threads.judge import CONTRACT, DEFAULTS, Folder, Judge, verdict_of
+from answerpick.threads.judge import CONTRACT, DEFAULTS, Judge, verdict_of
 from answerpick.threads.labelling import scores
 
 _FEWEST_COMMENTS, _FEWEST_THREADS, _MOST_THREADS, _FEWEST_STANCES = 60, 10, 20_000, 60
@@ -46,7 +47,7 @@ class _Stage:
         return around(self.inner.scores(model, questions), self.owner[questions])
 
 
-def learn(threads: Iterable[Thread], out: Folder, *, seed: int = 0, progress: Progress = silent) -> Learning:
+def learn(threads: Iterable[Thread], out: FileName, *, seed: int = 0, progress: Progress = silent) -> Learning:
     """Learn from labelled comments, and write the model folder `out` if the result is better on held-out threads."""
     given, random = checked_records(threads, Thread, "threads"), np.random.default_rng(check_seed(seed))
     folders.require_free(Path(out), CONTRACT)
@@ -127,7 +128,7 @@ def _stances(
         return start, probabilities
     items = Items(values[known], labels[known], 1 / np.bincount(labels[known])[labels[known]])
     _, classifier, held_out = learn_classes(items, folds[known], [], start, random, silent)
-    old, new = (f1(confusion(each.argmax(axis=1), items.labels, 3)).mean() for each in (probabilities[known], held_out))
+    old, new = (macro_f1(each.argmax(axis=1), items.labels, 3) for each in (probabilities[known], held_out))
     if new <= old + 0.02:
         return start, probabilities
     probabilities = classifier(values)
