@@ -119,6 +119,12 @@ def test_harvest_merges_duplicates_and_keeps_sources():
     assert entry.metadata == {"threads": "t1 t3", "thread": "t1", "comment": "c1"}
 
 
+def test_labels_never_replace_a_knowledge_base(cli, jsonl, kb):
+    before = Path("four.kb").read_bytes()
+    assert cli("threads", "label", jsonl([asdict(RENEW)]), "--out", "four.kb").code == 2
+    assert Path("four.kb").read_bytes() == before
+
+
 def test_the_commands(cli, jsonl, odd_forum):
     file = jsonl(map(asdict, [RENEW, yes_no("Yes, you can bring your dog on the ferry.")]))
     result = cli("threads", "label", file, "--json", "--out", "labels.txt", "--verdicts", "verdicts.txt")

@@ -59,7 +59,7 @@ def groups(
     """Gather all the duplicates in a list."""
     from answerpick import duplicates
 
-    jobs.require_new(out, Path(source))
+    options.check_outputs(Path(source), out)
     if out and files.suffix(out) not in formats.sheets.WRITTEN:
         raise InputError(f"{out} is not a table. End its name in one of: {', '.join(formats.sheets.WRITTEN)}.")
     listed = _questions(source, options.columns(question_column, None, id_column))

@@ -6,10 +6,8 @@ from typer import Argument, Option
 
 from answerpick.cli import options
 from answerpick.cli.output import say, say_json, say_table
-from answerpick.errors import InputError
 from answerpick.evaluation import report, trec
 from answerpick.formats import files, read_examples
-from answerpick.store.database import is_database
 from answerpick.store.location import locate
 
 
@@ -29,10 +27,7 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Measure a knowledge base on labelled questions, beside BM25."""
-    named = [each.resolve() for each in (examples, page, trec_run, qrels) if each]
-    for output in filter(None, (page, trec_run, qrels)):
-        if named.count(output.resolve()) > 1 or is_database(output):
-            raise InputError(f"{output} is a knowledge base, or is named twice. Write to another file.")
+    options.check_outputs(examples, page, trec_run, qrels)
     labelled = read_examples(examples, options.columns(question_column, None, id_column))
     with options.opened(path) as kb:
         evaluation = kb.evaluate(labelled)

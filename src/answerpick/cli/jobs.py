@@ -8,7 +8,6 @@ from typing import Annotated
 from typer import Option, Typer
 
 from answerpick.cli.output import say, say_json, say_table
-from answerpick.errors import InputError
 from answerpick.evaluation.intervals import Estimate
 from answerpick.knowledge.verdicts import Learning
 
@@ -23,11 +22,6 @@ Top = Annotated[int, Option(metavar="K", min=1, help="The most to list.")]
 
 def group(description: str) -> Typer:
     return Typer(help=description, no_args_is_help=True, rich_markup_mode=None)
-
-
-def require_new(out: Path | None, *inputs: Path) -> None:
-    if out and out.resolve() in [each.resolve() for each in inputs]:
-        raise InputError(f"{out} is also read by this command. Write to another file.")
 
 
 def show_metrics(metrics: Mapping[str, Estimate], as_json: bool) -> None:

@@ -13,6 +13,7 @@ from answerpick.cli.output import Bars
 from answerpick.errors import InputError
 from answerpick.knowledge.base import KnowledgeBase
 from answerpick.records import Columns
+from answerpick.store.database import is_database
 from answerpick.store.location import is_address
 
 Kb = Annotated[str, Argument(metavar="KB", help="The knowledge base: a file, or a postgresql:// address.")]
@@ -45,6 +46,14 @@ def pairs_of(option: str, given: list[str] | None) -> dict[str, str]:
         if items.setdefault(key, value) != value:
             raise InputError(f"{option} gives {key} two values. Give one.")
     return items
+
+
+def check_outputs(source: Path, *outputs: Path | None) -> None:
+    """No output may replace the source, another output or a knowledge base."""
+    named = [each.resolve() for each in (source, *outputs) if each]
+    for output in filter(None, outputs):
+        if named.count(output.resolve()) > 1 or is_database(output):
+            raise InputError(f"{output} is a knowledge base, or is named twice. Write to another file.")
 
 
 def names_entries(given: str) -> bool:

@@ -27,8 +27,7 @@ def label(
     from answerpick import threads
     from answerpick.formats.threads import write_labels
 
-    jobs.require_new(out, file)
-    jobs.require_new(verdicts, file, out or file)
+    options.check_outputs(file, out, verdicts)
     given = threads.read_threads(file)
     with Bars() as bars:
         found = threads.label(given, model=model, progress=bars)
@@ -61,7 +60,7 @@ def harvest(
     """Turn questions and their best comments into entries, ready to import. Without --out they are JSON Lines."""
     from answerpick import threads
 
-    jobs.require_new(out, file)
+    options.check_outputs(file, out)
     given = threads.read_threads(file)
     with Bars() as bars:
         entries = threads.harvest(given, model=model, threshold=threshold, progress=bars)
